@@ -1,0 +1,1 @@
+"""Decoding, recorder metadata, clips and spectrograms."""

@@ -1,0 +1,22 @@
+"""One process at a time. The system frees a lock when its holder dies."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from callsift.core.errors import CallsiftError
+
+
+@contextmanager
+def exclusive(workspace: Path, name: str, refusal: str) -> Iterator[None]:
+    lock = FileLock(workspace / "locks" / name, thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise CallsiftError(refusal) from None
+    try:
+        yield
+    finally:
+        lock.release()

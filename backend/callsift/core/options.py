@@ -1,0 +1,15 @@
+"""Choices that the command line offers. `--help` loads this module, so it imports nothing heavy."""
+
+from enum import StrEnum
+
+BACKEND_PORT = 9090
+STUDIO_PORT = 8080
+
+
+class Metric(StrEnum):
+    CENTRED = "centred"
+    EUCLIDEAN = "euclidean"
+
+
+class Plan(StrEnum):
+    BUILD = "build"

@@ -1,0 +1,29 @@
+"""Times are integer microseconds of the original audio, so they never drift."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Integers = NDArray[np.int64]
+
+SECOND = 1_000_000
+
+
+def to_samples(microseconds: int, rate: int) -> int:
+    return (microseconds * rate + SECOND // 2) // SECOND
+
+
+def to_microseconds(samples: int, rate: int) -> int:
+    return (samples * SECOND + rate // 2) // rate
+
+
+def clock(seconds: float) -> str:
+    """A position as an audio player shows it: 0:07, 12:30.5 or 1:02:03."""
+    minutes, rest = divmod(round(seconds, 1), 60)
+    hours, minutes = divmod(int(minutes), 60)
+    tail = f"{rest:04.1f}".removesuffix(".0")
+    return f"{hours}:{minutes:02}:{tail}" if hours else f"{minutes}:{tail}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

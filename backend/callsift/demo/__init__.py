@@ -1,0 +1,1 @@
+"""A generated survey with known truth."""

@@ -1,0 +1,1 @@
+"""Folders and examples into a workspace."""

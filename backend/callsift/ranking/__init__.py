@@ -1,0 +1,1 @@
+"""Linear scorers and the scan."""

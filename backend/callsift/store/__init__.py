@@ -1,0 +1,1 @@
+"""The catalogue and the embedding shards. No other package holds catalogue SQL."""
