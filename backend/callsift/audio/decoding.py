@@ -42,7 +42,7 @@ class AudioFile:
         to_float = av.AudioResampler("flt", frame_size=_BLOCK)
         for frame in chain([first], frames, [None]):
             for block in to_float.resample(frame):
-                channels = block.to_ndarray().reshape(block.samples, -1)
+                channels = np.asarray(block.to_ndarray(), np.float32).reshape(block.samples, -1)
                 if position + block.samples > start:
                     yield _mono(channels[max(start - position, 0) :])
                 position += block.samples
@@ -52,7 +52,7 @@ class AudioFile:
             yield from packet.decode()
 
     def _position(self, frame: av.AudioFrame) -> int:
-        return round((frame.time - (self._container.start_time or 0) / SECOND) * self.rate)
+        return round(((frame.time or 0) - (self._container.start_time or 0) / SECOND) * self.rate)
 
 
 @contextmanager

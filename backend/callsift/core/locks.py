@@ -9,9 +9,15 @@ from filelock import FileLock, Timeout
 from callsift.core.errors import CallsiftError
 
 
+def patiently(workspace: Path, name: str) -> FileLock:
+    """A lock to wait for."""
+    return FileLock(workspace / "locks" / name, thread_local=False)
+
+
 @contextmanager
 def exclusive(workspace: Path, name: str, refusal: str) -> Iterator[None]:
-    lock = FileLock(workspace / "locks" / name, thread_local=False)
+    """A lock that is refused at once if another process holds it."""
+    lock = patiently(workspace, name)
     try:
         lock.acquire(blocking=False)
     except Timeout:

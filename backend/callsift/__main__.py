@@ -1,0 +1,3 @@
+from callsift.cli.main import main
+
+main()

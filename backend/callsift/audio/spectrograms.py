@@ -1,0 +1,97 @@
+"""Sound for an annotator's eyes.
+
+Drawn with Pillow in a few hundredths of a second, because an annotator waits for every one.
+The frequency axis is mel-spaced, so a gibbon at 1 kHz and a cricket at 12 kHz both get room.
+"""
+
+import math
+from dataclasses import dataclass
+from io import BytesIO
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageFont
+
+from callsift.audio.decoding import at_rate
+from callsift.core.nouns import Sound
+from callsift.core.units import SECOND, clock, to_microseconds
+
+BOX_COLOUR = (230, 80, 20)
+_PIXELS_A_SECOND = 200
+_HEIGHT = 480
+_LEFT, _TOP, _RIGHT, _BOTTOM = 76, 14, 36, 40
+_MEL_KNEE_HZ = 1000
+_WINDOW_SECONDS = 0.024
+_TICKS_HZ = (0, 250, 500, 1000, 2000, 3000, 4000, 6000, 8000, 10_000, 12_000, 15_000)
+
+
+@dataclass(frozen=True)
+class Axes:
+    """What a picture spans. Every picture has the same pixels a second."""
+
+    start_us: int
+    end_us: int
+    top_hz: int
+
+    def x(self, time_us: int) -> int:
+        return _LEFT + (time_us - self.start_us) * _PIXELS_A_SECOND // SECOND
+
+    def y(self, hertz: float) -> int:
+        return _TOP + round(_HEIGHT * (1 - _mel(hertz) / _mel(self.top_hz)))
+
+
+def draw(sound: Sound, axes: Axes, box_us: tuple[int, int] | None = None) -> bytes:
+    """A PNG. Time for which there is no sound is left blank."""
+    right, bottom = axes.x(axes.end_us), _TOP + _HEIGHT
+    picture = Image.new("RGB", (right + _RIGHT, bottom + _BOTTOM), "white")
+    pen = ImageDraw.Draw(picture)
+    pen.rectangle((_LEFT, _TOP, right, bottom), fill="#e9edf2")
+    picture.paste(Image.fromarray(_shades(sound, axes.top_hz)), (axes.x(sound.start_us), _TOP))
+    pen.rectangle((_LEFT, _TOP, right, bottom), outline="#666")
+
+    font = ImageFont.load_default(21)
+    pen.text((4, _TOP + _HEIGHT + 12), "kHz", "#333", font)
+    for hertz in (tick for tick in _TICKS_HZ if tick <= axes.top_hz):
+        y = axes.y(hertz)
+        pen.line((_LEFT - 7, y, _LEFT, y), "#333", 2)
+        pen.text((_LEFT - 12, y), f"{hertz / 1000:g}", "#333", font, anchor="rm")
+    for second in range(max(0, math.ceil(axes.start_us / SECOND)), axes.end_us // SECOND + 1):
+        x = axes.x(second * SECOND)
+        pen.line((x, bottom, x, bottom + 7), "#333", 2)
+        pen.text((x, bottom + 12), clock(second), "#333", font, anchor="ma")
+    if box_us:
+        pen.rectangle((axes.x(box_us[0]), _TOP, axes.x(box_us[1]), bottom), None, BOX_COLOUR, 4)
+
+    buffer = BytesIO()
+    picture.save(buffer, "PNG", compress_level=1)
+    return buffer.getvalue()
+
+
+def _shades(sound: Sound, top_hz: int) -> NDArray[np.uint8]:
+    """(height, columns), dark where it is loud."""
+    rate = 2 * top_hz
+    samples = at_rate(sound, rate)
+    samples = samples - samples.mean()
+    window = round(rate * _WINDOW_SECONDS)
+    columns = max(1, to_microseconds(len(samples), rate) * _PIXELS_A_SECOND // SECOND)
+    centres = (np.arange(columns) + 0.5) * rate / _PIXELS_A_SECOND
+    padded = np.pad(samples, (window // 2, window), mode="reflect")
+    frames = sliding_window_view(padded, window)[centres.astype(int)]
+    size = 2 ** math.ceil(math.log2(2 * window))
+    spectra = np.abs(np.fft.rfft(frames * np.hanning(window).astype(np.float32), size)).T
+
+    edges = _MEL_KNEE_HZ * np.expm1(np.arange(_HEIGHT) / _HEIGHT * _mel(top_hz)) / rate * size
+    bands = np.maximum.reduceat(spectra, np.rint(edges).astype(int))[::-1]
+    decibels = 20 * np.log10(np.maximum(bands, bands.max() * 1e-5 + 1e-12))
+    # Half of each band's steady level goes: rumble fades, and a continuous call still shows.
+    decibels -= np.median(decibels, axis=1, keepdims=True) / 2
+    loudest = np.percentile(decibels, 99.95)
+    quietest = np.clip(np.median(decibels) - 3, loudest - 55, loudest - 30)
+    darkness = np.clip((decibels - quietest) / (loudest - quietest), 0, 1)
+    shades: NDArray[np.uint8] = np.rint(255 * (1 - darkness)).astype(np.uint8)
+    return shades
+
+
+def _mel(hertz: float) -> float:
+    return math.log1p(hertz / _MEL_KNEE_HZ)

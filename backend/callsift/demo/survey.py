@@ -1,0 +1,95 @@
+"""A small survey, the same every time: four sites, four nights, two recordings a night."""
+
+import csv
+import wave
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from io import StringIO
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+from numpy.random import Generator
+
+from callsift.core.files import write_whole
+from callsift.demo import sounds
+from callsift.demo.sounds import RATE, Voice, Wave
+
+TARGET = sounds.reed_piper.__name__
+_SEED = 7
+_SECONDS = 60
+_SLOT_SECONDS = 3  # a call lies within one slot, so the truth of each segment is plain
+_NOISE_LEVEL = 0.01
+_FIRST_NIGHT = datetime(2024, 11, 4, 21)
+# The chance of the target in a slot, and the colour of the noise.
+_SITES = {"billabong": (0.1, 0.5), "creek": (0.07, 0.3), "ridge": (0, 0.8), "swamp": (0.05, 0.6)}
+_OTHERS: dict[Voice, float] = {
+    sounds.false_piper: 0.14,
+    sounds.frog: 0.1,
+    sounds.cricket: 0.12,
+    sounds.owl: 0.05,
+    sounds.warbler: 0.08,
+}
+
+
+@dataclass(frozen=True)
+class Survey:
+    folder: Path
+
+    @property
+    def recordings(self) -> Path:
+        return self.folder / "recordings"
+
+    @property
+    def example(self) -> Path:
+        return self.folder / f"{TARGET}.wav"
+
+    @property
+    def truth(self) -> Path:
+        return self.folder / "truth.csv"
+
+    def generate(self) -> None:
+        if self.truth.exists():  # it is written last
+            return
+        rng = np.random.default_rng(_SEED)
+        example = _NOISE_LEVEL * sounds.background(rng, _SLOT_SECONDS, 0.5)
+        _mix(example, 0.06 * sounds.reed_piper(rng), 0.8)
+        _write(self.example, example)
+
+        table = StringIO()
+        truth = csv.writer(table, lineterminator="\n")
+        truth.writerow(["file", "start_s", "end_s", "label"])
+        for site, night, hours in product(_SITES, range(4), (0, 5)):
+            start = _FIRST_NIGHT + timedelta(days=night, hours=hours)
+            path = self.recordings / site / f"{site}_{start:%Y%m%d_%H%M%S}.wav"
+            samples, calls = _soundscape(rng, *_SITES[site])
+            _write(path, samples)
+            truth.writerows((path.relative_to(self.folder).as_posix(), *call) for call in calls)
+        with write_whole(self.truth) as file:
+            file.write(table.getvalue().encode())
+
+
+def _soundscape(
+    rng: Generator, target_chance: float, colour: float
+) -> tuple[Wave, list[tuple[float, float, str]]]:
+    samples = _NOISE_LEVEL * rng.uniform(0.6, 1.6) * sounds.background(rng, _SECONDS, colour)
+    chances = {sounds.reed_piper: target_chance, **_OTHERS}
+    calls = []
+    for slot, voice in product(range(0, _SECONDS, _SLOT_SECONDS), chances):
+        if rng.random() < chances[voice]:
+            call = voice(rng) * _NOISE_LEVEL * 10 ** rng.uniform(0, 0.9)
+            seconds = len(call) / RATE
+            start = round(slot + rng.uniform(0.01, _SLOT_SECONDS - seconds - 0.01), 3)
+            _mix(samples, call, start)
+            calls.append((start, round(start + seconds, 3), voice.__name__))
+    return samples, calls
+
+
+def _mix(samples: Wave, call: Wave, start_s: float) -> None:
+    samples[round(start_s * RATE) :][: len(call)] += call
+
+
+def _write(path: Path, samples: Wave) -> None:
+    with write_whole(path) as file, wave.open(file, "wb") as audio:
+        audio.setparams((1, 2, RATE, len(samples), "NONE", ""))
+        audio.writeframes(np.rint(samples * 32767).astype(np.int16).tobytes())

@@ -1,0 +1,40 @@
+"""Work on a pool, with results in a fixed order and only a few of them in memory."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future
+from itertools import islice
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def mapped(
+    function: Callable[[T], R], items: Iterable[T], pool: Executor, ahead: int
+) -> Iterator[R]:
+    """Like `Executor.map`, which would take in all the items at once."""
+    pending: deque[Future[R]] = deque()
+    for item in items:
+        pending.append(pool.submit(function, item))
+        if len(pending) >= ahead:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
+
+
+def interleaved(streams: Iterator[Iterator[T]], pool: Executor, width: int) -> Iterator[T]:
+    """An item from each of `width` streams in turn, all of them advancing at once."""
+    lanes: deque[tuple[Iterator[T], Future[list[T]]]] = deque()
+
+    def advance(stream: Iterator[T]) -> None:
+        lanes.append((stream, pool.submit(list, islice(stream, 1))))
+
+    for stream in islice(streams, width):
+        advance(stream)
+    while lanes:
+        stream, future = lanes.popleft()
+        items = future.result()
+        for following in [stream] if items else islice(streams, 1):
+            advance(following)
+        yield from items

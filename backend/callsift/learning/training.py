@@ -1,0 +1,39 @@
+"""Fitting a linear SVM to examples and labels."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from callsift.core.nouns import Answer, Segment
+from callsift.core.units import Floats
+from callsift.store.archive import Archive
+from callsift.store.rows import unit_length
+
+# Nearly all of an archive is not the target. A faint vote from a random sample of it lets a
+# round work before the first hard negative exists.
+_WEAK_NEGATIVES = 200
+_WEAK_WEIGHT = 0.1
+
+
+def train(
+    archive: Archive, examples: Floats, labels: Mapping[Segment, Answer], seed: int
+) -> tuple[Floats, float]:
+    """Weights and bias for embeddings of unit length, with the archive's mean folded in."""
+    from sklearn.svm import LinearSVC  # a second to import, which a plain search can do without
+
+    decided = sorted(segment for segment, label in labels.items() if label != Answer.UNSURE)
+    labelled = archive.positions(decided)
+    draws = min(archive.size, _WEAK_NEGATIVES)
+    weak = np.setdiff1d(np.random.default_rng(seed).choice(archive.size, draws, False), labelled)
+
+    stored = archive.rows(np.concatenate([labelled, weak])).embeddings()
+    # The mean itself is one more weak negative, so there are two classes in any archive.
+    features = np.vstack([unit_length(np.vstack([examples, stored])), archive.mean]) - archive.mean
+    sure = [True] * len(examples) + [labels[segment] == Answer.POSITIVE for segment in decided]
+    is_positive = sure + [False] * (len(weak) + 1)
+    emphasis = [1.0] * len(sure) + [_WEAK_WEIGHT] * (len(weak) + 1)
+
+    svm = LinearSVC(dual=True, max_iter=10_000, random_state=seed)
+    svm.fit(features, is_positive, sample_weight=emphasis)
+    weights = svm.coef_[0].astype(np.float32)
+    return weights, float(svm.intercept_[0] - weights @ archive.mean)

@@ -1,0 +1,124 @@
+"""A workspace's SQLite database, and its format version."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from importlib import resources
+from pathlib import Path
+from typing import Any, Self
+
+from callsift.core.errors import CallsiftError
+from callsift.core.locks import patiently
+from callsift.encoders import Encoder, encoder_named
+
+FORMAT_VERSION = 1  # migrations/NNN.sql leads to version NNN
+_FILE = "catalogue.sqlite"
+
+
+class Catalogue:
+    """One connection, shared safely between threads."""
+
+    def __init__(self, file: Path) -> None:
+        self.folder = file.parent
+        self._lock = threading.RLock()
+        self._connection = sqlite3.connect(
+            file, timeout=60, isolation_level=None, check_same_thread=False
+        )
+        self._connection.row_factory = sqlite3.Row
+
+    @staticmethod
+    def exists(folder: Path) -> bool:
+        return (folder / _FILE).exists()
+
+    @classmethod
+    def create(cls, folder: Path, encoder: Encoder) -> None:
+        """Unless there is one already. It appears whole or not at all."""
+        with patiently(folder, "create"):
+            if cls.exists(folder):
+                return
+            draft = folder / f"{_FILE}.part"
+            draft.unlink(missing_ok=True)
+            with closing(cls(draft)) as catalogue:
+                catalogue._migrate()
+                catalogue.rows("INSERT INTO settings VALUES ('encoder', ?)", encoder.name)
+                catalogue.rows("PRAGMA journal_mode = WAL")
+            draft.replace(folder / _FILE)
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        if not cls.exists(folder):
+            raise CallsiftError(
+                f"There is no workspace at {folder}. Make one with `callsift embed FOLDER`, or "
+                "name yours with --workspace."
+            )
+        catalogue = cls(folder / _FILE)
+        try:
+            catalogue._migrate()
+        except BaseException:
+            catalogue.close()
+            raise
+        return catalogue
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    def rows(self, sql: str, *values: object) -> list[sqlite3.Row]:
+        with self._lock:
+            try:
+                return self._connection.execute(sql, values).fetchall()
+            except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+                raise  # our fault, not the user's
+            except sqlite3.DatabaseError as error:
+                raise CallsiftError(
+                    f"Cannot use {self.folder / _FILE}: {error}. Check that its drive is "
+                    "connected, writable and not full; if the file is damaged, restore a backup."
+                ) from error
+
+    def value(self, sql: str, *values: object) -> Any:
+        """The first column of the first row, if there is one."""
+        rows = self.rows(sql, *values)
+        return rows[0][0] if rows else None
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._lock:
+            if self._connection.in_transaction:
+                yield
+                return
+            self.rows("BEGIN IMMEDIATE")
+            try:
+                yield
+                self.rows("COMMIT")
+            finally:
+                self._connection.rollback()
+
+    def others_writes(self) -> int:
+        """A number that changes whenever another process has written."""
+        return int(self.value("PRAGMA data_version"))
+
+    def setting(self, name: str) -> str | None:
+        value: str | None = self.value("SELECT value FROM settings WHERE name = ?", name)
+        return value
+
+    @property
+    def encoder(self) -> Encoder:
+        return encoder_named(self.setting("encoder") or "")
+
+    def _migrate(self) -> None:
+        version = self.value("PRAGMA user_version")
+        if version > FORMAT_VERSION:
+            raise CallsiftError(
+                f"The workspace {self.folder} has format {version}, from a newer callsift; this "
+                f"one reads up to format {FORMAT_VERSION}. Upgrade callsift to open it."
+            )
+        self.rows("PRAGMA foreign_keys = ON")
+        if version == FORMAT_VERSION:
+            return
+        with patiently(self.folder, "migrate"):
+            for step in range(self.value("PRAGMA user_version") + 1, FORMAT_VERSION + 1):
+                script = resources.files(__package__).joinpath(f"migrations/{step:03}.sql")
+                self._connection.executescript(
+                    f"BEGIN; {script.read_text('utf-8')} PRAGMA user_version = {step}; COMMIT;"
+                )

@@ -1,0 +1,48 @@
+"""Each target's recognisers, one a round."""
+
+import sqlite3
+from dataclasses import replace
+
+import numpy as np
+
+from callsift.core.errors import CallsiftError
+from callsift.core.nouns import Round, Target
+from callsift.store.catalogue import Catalogue
+
+
+def latest(catalogue: Catalogue, target: Target) -> Round | None:
+    rows = catalogue.rows(
+        "SELECT * FROM rounds WHERE target = ? ORDER BY number DESC LIMIT 1", target.id
+    )
+    return _round(rows[0]) if rows else None
+
+
+def numbered(catalogue: Catalogue, target: Target, number: int) -> Round:
+    newest = latest(catalogue, target)
+    if not newest or not 1 <= number <= newest.number:
+        remedy = f"Choose from 1 to {newest.number}" if newest else "Rounds begin with labelling"
+        raise CallsiftError(f"'{target.name}' has no round {number}. {remedy}.")
+    sql = "SELECT * FROM rounds WHERE target = ? AND number = ?"
+    return _round(catalogue.rows(sql, target.id, number)[0])
+
+
+def append(catalogue: Catalogue, target: Target, trained: Round) -> Round:
+    """Give it the next number, unless another process has just stored the same round."""
+    with catalogue.transaction():
+        newest = latest(catalogue, target)
+        if newest and newest.basis == trained.basis:
+            return newest
+        stored = replace(trained, number=newest.number + 1 if newest else 1)
+        catalogue.rows(
+            "INSERT INTO rounds VALUES (?, ?, ?, ?, ?, ?, ?)",
+            *(target.id, stored.number, stored.weights.astype("<f4").tobytes(), stored.bias),
+            *(stored.seed, stored.last_verdict, stored.basis),
+        )
+        return stored
+
+
+def _round(row: sqlite3.Row) -> Round:
+    weights = np.frombuffer(row["weights"], "<f4")
+    return Round(
+        row["number"], weights, row["bias"], row["seed"], row["last_verdict"], row["basis"]
+    )

@@ -1,0 +1,48 @@
+"""An embedding as it is stored: a byte a value, then its own scale, offset and length."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from callsift.core.units import Floats
+
+_TRAILER = 12  # three little-endian float32
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Embeddings, each equal to `codes * scale + offset`."""
+
+    data: NDArray[np.uint8]  # (rows, dimensions + 12)
+
+    @classmethod
+    def pack(cls, embeddings: Floats) -> Self:
+        offset = embeddings.min(axis=1, keepdims=True)
+        scale = np.ptp(embeddings, axis=1, keepdims=True) / 255
+        codes = np.rint((embeddings - offset) / np.where(scale, scale, 1))
+        length = np.linalg.norm(codes * scale + offset, axis=1, keepdims=True)
+        trailer = np.hstack([scale, offset, length]).astype("<f4").view(np.uint8)
+        return cls(np.hstack([codes.astype(np.uint8), trailer]))
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    def trailer(self) -> tuple[Floats, Floats, Floats]:
+        """Scale, offset and length, each of shape (rows, 1)."""
+        values = np.ascontiguousarray(self.data[:, -_TRAILER:]).view("<f4")
+        return values[:, :1], values[:, 1:2], values[:, 2:]
+
+    def embeddings(self) -> Floats:
+        scale, offset, _ = self.trailer()
+        return self.data[:, :-_TRAILER].astype(np.float32) * scale + offset
+
+
+def row_bytes(dimensions: int) -> int:
+    return dimensions + _TRAILER
+
+
+def unit_length(embeddings: Floats) -> Floats:
+    scaled: Floats = embeddings / np.linalg.norm(embeddings, axis=-1, keepdims=True)
+    return scaled

@@ -1,0 +1,106 @@
+"""Requests to Label Studio's API, with either kind of token."""
+
+import ipaddress
+from typing import Any
+
+import httpx
+
+from callsift.core.errors import CallsiftError
+
+Json = dict[str, Any]
+
+
+class StudioError(CallsiftError):
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Client:
+    def __init__(self, url: str, token: str) -> None:
+        self.url = url
+        self._token = token
+        # A personal access token is a JWT, which buys five-minute access tokens.
+        self._is_personal = token.count(".") == 2
+        self._authorization = "" if self._is_personal else f"Token {token}"
+        # An institution's proxy cannot reach this machine's own loopback.
+        self._http = httpx.Client(
+            base_url=url, timeout=httpx.Timeout(30, connect=5), trust_env=not is_loopback(url)
+        )
+
+    def close(self) -> None:
+        self._http.close()
+
+    def check(self) -> None:
+        try:
+            self.get("current-user/whoami")
+        except StudioError as error:
+            raise self._not_label_studio() if error.status == 404 else error from None
+
+    def get(self, path: str, **params: str | int) -> Any:
+        return self._call("GET", path, params=params)
+
+    def send(self, method: str, path: str, body: Json | None = None) -> Any:
+        return self._call(method, path, json=body)
+
+    def _call(self, method: str, path: str, **arguments: Any) -> Any:
+        def attempt() -> httpx.Response:
+            headers = {"Authorization": self._authorization}
+            return self._request(method, path, headers=headers, **arguments)
+
+        response = attempt() if self._authorization else None
+        if response is None or (response.status_code == 401 and self._is_personal):
+            self._authorization = f"Bearer {self._access_token()}"
+            response = attempt()
+        return self._content(response)
+
+    def _access_token(self) -> str:
+        response = self._request("POST", "token/refresh/", json={"refresh": self._token})
+        return str(self._content(response)["access"])
+
+    def _request(self, method: str, path: str, **arguments: Any) -> httpx.Response:
+        try:
+            return self._http.request(method, f"api/{path}", **arguments)
+        except httpx.HTTPError as error:
+            raise StudioError(
+                f"Cannot reach Label Studio at {self.url} ({error or type(error).__name__}). "
+                "Check the address, and that the server is running."
+            ) from error
+
+    def _content(self, response: httpx.Response) -> Any:
+        status = response.status_code
+        if status == 401:
+            raise StudioError(
+                f"Label Studio at {self.url} refused the token. Copy a current one from its "
+                "Account & Settings page into LABEL_STUDIO_API_KEY.",
+                status,
+            )
+        if response.is_error:
+            raise StudioError(
+                f"Label Studio answered {status} {response.reason_phrase} to "
+                f"{response.request.method} {response.url.path}. Its log should say why.",
+                status,
+            )
+        if response.is_redirect:
+            raise StudioError(
+                f"{self.url} redirects to {response.headers.get('Location')}. Give --url the "
+                "address at which Label Studio itself answers.",
+                status,
+            )
+        try:
+            return response.json() if response.content else None
+        except ValueError:
+            raise self._not_label_studio() from None
+
+    def _not_label_studio(self) -> StudioError:
+        return StudioError(
+            f"What answers at {self.url} is not Label Studio. Give the address of its home page."
+        )
+
+
+def is_loopback(url: str) -> bool:
+    host = httpx.URL(url).host
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

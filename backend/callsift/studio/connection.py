@@ -1,0 +1,97 @@
+"""Where Label Studio is, and where the backend listens."""
+
+import errno
+import importlib.util
+import re
+import socket
+from contextlib import closing
+from dataclasses import dataclass, field
+
+import httpx
+
+from callsift.core.errors import CallsiftError
+from callsift.core.options import BACKEND_PORT, STUDIO_PORT
+from callsift.studio.client import Client, is_loopback
+
+LOOPBACK = "127.0.0.1"
+
+
+@dataclass(frozen=True)
+class Connection:
+    url: str | None = None  # without one, a local Label Studio is started
+    token: str | None = field(default=None, repr=False)
+    port: int = BACKEND_PORT
+    studio_port: int = STUDIO_PORT
+
+    def check(self) -> None:
+        """Fail now, rather than after hours of embedding."""
+        if self.url:
+            self.team_client().close()
+        elif self.port == self.studio_port:
+            raise CallsiftError("--port and --studio-port are the same. Change one of them.")
+        else:
+            require_label_studio()
+            listen(LOOPBACK, self.studio_port, "--studio-port").close()
+        self.listen().close()
+
+    def team_client(self) -> Client:
+        url, token = self._server(), (self.token or "").strip()
+        if not re.fullmatch(r"[\w.-]+", token, re.ASCII):
+            raise CallsiftError(
+                f"{url} needs a token. Copy yours, and nothing else, from Label Studio's Account & "
+                "Settings page into the environment variable LABEL_STUDIO_API_KEY."
+            )
+        client = Client(url, token)
+        try:
+            client.check()
+        except BaseException:
+            client.close()
+            raise
+        return client
+
+    def listen(self) -> socket.socket:
+        return listen(self._host(), self.port, "--port")
+
+    def _server(self) -> str:
+        """The server's address, even from a link to one of its pages."""
+        typed = (self.url or "").strip()
+        try:
+            url = httpx.URL(typed if "://" in typed else f"http://{typed}")
+            usable = url.scheme in ("http", "https") and url.host and (url.port or 0) < 2**16
+        except httpx.InvalidURL:
+            usable = False
+        if not usable:
+            raise CallsiftError(f"'{typed}' is not a web address. Write it like http://host:8080")
+        path = re.sub(r"/(projects|user|api)(/.*)?$", "", url.path).rstrip("/")
+        return f"{url.scheme}://{url.netloc.decode()}{path}"
+
+    def _host(self) -> str:
+        """Loopback, unless the team's server is elsewhere: then our address as seen from there."""
+        if not self.url or is_loopback(self._server()):
+            return LOOPBACK
+        with closing(socket.socket(socket.AF_INET, socket.SOCK_DGRAM)) as probe:
+            try:
+                probe.connect((httpx.URL(self._server()).host, 80))  # picks a route; sends nothing
+            except OSError as error:
+                raise CallsiftError(
+                    f"There is no IPv4 route to {self._server()}. Use a host name that has one."
+                ) from error
+            return str(probe.getsockname()[0])
+
+
+def listen(host: str, port: int, option: str) -> socket.socket:
+    try:
+        return socket.create_server((host, port))
+    except OSError as error:
+        cause = "is in use" if error.errno == errno.EADDRINUSE else "is not allowed here"
+        raise CallsiftError(
+            f"Port {port} {cause}. Stop what uses it, or choose another with {option}."
+        ) from error
+
+
+def require_label_studio() -> None:
+    if not importlib.util.find_spec("label_studio"):
+        raise CallsiftError(
+            "Label Studio is not installed. Install callsift with its `studio` extra, or name "
+            "your team's server with --url."
+        )

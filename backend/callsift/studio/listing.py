@@ -1,0 +1,80 @@
+"""Reading a project's tasks and annotations from Label Studio."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import count
+
+from callsift.core.nouns import VERDICTS, Annotation, Answer
+from callsift.studio.client import Client, Json
+
+_PAGE = 200
+# Label Studio applies this to the annotations' fields too.
+_FIELDS = (
+    "id,data,updated_at,annotations,result,was_cancelled,completed_by,created_username,lead_time"
+)
+
+
+@dataclass(frozen=True)
+class StudioTask:
+    id: int
+    data: Json
+    updated: datetime
+    annotations: list[Annotation]
+
+
+def list_tasks(
+    client: Client, project: int, since: datetime | None = None, also: Sequence[int] = ()
+) -> Iterator[StudioTask]:
+    """All tasks; or those changed since a time, and those with certain ids."""
+    filters = []
+    if since:
+        moment = since.strftime("%Y-%m-%dT%H:%M:%S.%fZ")  # any other spelling is a 500
+        filters.append(_filter("updated_at", "greater_or_equal", "Datetime", moment))
+        filters += [_filter("id", "equal", "Number", number) for number in also]
+    query = {"filters": {"conjunction": "or", "items": filters}, "ordering": ["tasks:id"]}
+    for page in count(1):
+        reply = client.get(
+            "tasks/",
+            project=project,
+            query=json.dumps(query),
+            fields="all",
+            include=_FIELDS,
+            resolve_uri="false",
+            page=page,
+            page_size=_PAGE,
+        )
+        for task in reply["tasks"]:
+            annotations = sorted(map(parse_annotation, task["annotations"]), key=lambda a: a.id)
+            updated = datetime.fromisoformat(task["updated_at"])
+            yield StudioTask(task["id"], task["data"], updated, annotations)
+        if page * _PAGE >= reply["total"]:
+            return
+
+
+def parse_annotation(annotation: Json) -> Annotation:
+    # "First Last address, 7"
+    name = (annotation.get("created_username") or "").rpartition(",")[0].split()
+    return Annotation(
+        id=annotation["id"],
+        annotator=name[-1] if name else f"user {annotation.get('completed_by')}",
+        answer=_answer(annotation),
+        given_at=annotation["updated_at"],
+        seconds_spent=annotation.get("lead_time"),
+    )
+
+
+def _answer(annotation: Json) -> Answer:
+    if annotation["was_cancelled"]:
+        return Answer.SKIPPED  # a skip keeps whatever choice was selected
+    chosen = []
+    for result in annotation["result"] or []:
+        match result:
+            case {"from_name": "verdict", "value": {"choices": list(choices)}}:
+                chosen += choices
+    return Answer(chosen[0]) if len(chosen) == 1 and chosen[0] in VERDICTS else Answer.INVALID
+
+
+def _filter(field: str, operator: str, kind: str, value: str | int) -> Json:
+    return {"filter": f"filter:tasks:{field}", "operator": operator, "type": kind, "value": value}

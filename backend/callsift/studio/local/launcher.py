@@ -1,0 +1,135 @@
+"""Starting and stopping the local Label Studio."""
+
+import json
+import logging
+import os
+import secrets
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from callsift.core.errors import CallsiftError
+from callsift.core.locks import exclusive
+from callsift.studio.client import Client, StudioError
+from callsift.studio.connection import LOOPBACK, listen, require_label_studio
+from callsift.studio.secret import kept
+
+log = logging.getLogger(__name__)
+
+_START_SECONDS = 600
+_SETTINGS = {
+    "DJANGO_DB": "sqlite",
+    "DEBUG": "false",
+    "ALLOWED_HOSTS": f"{LOOPBACK},localhost",
+    "DISABLE_SIGNUP_WITHOUT_LINK": "true",
+    "ENABLE_LEGACY_API_TOKEN": "true",
+    # No calls out.
+    "COLLECT_ANALYTICS": "false",
+    "LATEST_VERSION_CHECK": "false",
+    "SENTRY_DSN": "",
+    "FRONTEND_SENTRY_DSN": "",
+    "FEATURE_FLAGS_OFFLINE": "true",
+    # Both are needed for it to call a backend on this machine.
+    "ML_BLOCK_LOCAL_IP": "false",
+    "SSRF_PROTECTION_ENABLED": "false",
+}
+
+
+@dataclass(frozen=True)
+class Login:
+    email: str
+    password: str = field(repr=False)
+    token: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class LocalStudio:
+    url: str
+    login: Login
+    process: subprocess.Popen[bytes]
+    log_file: Path
+
+    def check(self) -> None:
+        if self.process.poll() is not None:
+            raise CallsiftError(
+                f"Label Studio has stopped; {self.log_file} says why. No verdict is lost: run the "
+                "same command again."
+            )
+
+
+@contextmanager
+def running(workspace: Path, port: int) -> Iterator[LocalStudio]:
+    require_label_studio()
+    refusal = (
+        "This workspace's Label Studio is being run by another callsift. Stop that one, and name "
+        "all the targets in one command."
+    )
+    with exclusive(workspace, "label-studio", refusal):
+        listen(LOOPBACK, port, "--studio-port").close()  # Label Studio would silently pick another
+        folder = workspace / "label-studio"
+        first_time = "" if folder.exists() else " The first start takes about a minute."
+        log.info("Starting Label Studio.%s", first_time)
+        folder.mkdir(0o700, exist_ok=True)
+        login = Login(**json.loads(kept(workspace, "label-studio-login.json", _new_login)))
+        url, log_file = f"http://{LOOPBACK}:{port}", folder / "server.log"
+        command = [sys.executable, "-m", f"{__package__}.server", "start", "--no-browser"]
+        with (
+            log_file.open("wb") as output,
+            # Leaving the block closes its stdin, which is what stops it.
+            subprocess.Popen(
+                [*command, "--internal-host", LOOPBACK, "--port", str(port)],
+                cwd=folder,
+                env=_environment(folder, url, login),
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=output,
+                # Out of Ctrl-C's reach: it must outlive our last reading of verdicts.
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            ) as process,
+        ):
+            studio = LocalStudio(url, login, process, log_file)
+            _await(studio)
+            yield studio
+
+
+def _new_login() -> str:
+    password = "-".join(secrets.token_hex(3) for _ in range(3))
+    login = {"email": "me@callsift.localhost", "password": password, "token": secrets.token_hex(20)}
+    return json.dumps(login, indent=2)
+
+
+def _environment(folder: Path, url: str, login: Login) -> dict[str, str]:
+    settings = _SETTINGS | {
+        "BASE_DATA_DIR": str(folder),
+        "DATABASE_NAME": str(folder / "label_studio.sqlite3"),
+        "HOST": url,
+        "USERNAME": login.email,
+        "PASSWORD": login.password,
+        "USER_TOKEN": login.token,
+    }
+    foreign = ("LABEL_STUDIO_", "HEARTEX_")  # meant for some other Label Studio
+    return {
+        **{name: value for name, value in os.environ.items() if not name.startswith(foreign)},
+        **{f"LABEL_STUDIO_{name}": value for name, value in settings.items()},
+        "DJANGO_SETTINGS_MODULE": f"{__package__}.settings",
+        "no_proxy": "*",
+        "PYTHONUTF8": "1",
+    }
+
+
+def _await(studio: LocalStudio) -> None:
+    deadline = time.monotonic() + _START_SECONDS
+    with closing(Client(studio.url, studio.login.token)) as client:
+        while True:
+            studio.check()
+            try:
+                return client.check()
+            except StudioError as error:
+                if error.status or time.monotonic() > deadline:
+                    raise
+            time.sleep(0.2)

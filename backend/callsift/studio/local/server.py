@@ -1,0 +1,18 @@
+"""Label Studio's own command line, in a process that cannot outlive the one that started it."""
+
+import os
+import sys
+import threading
+
+
+def _exit_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)  # returns when the pipe closes, even if the parent was killed
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+    from label_studio.server import main
+
+    main()

@@ -1,0 +1,20 @@
+"""Django settings: Label Studio's own, with what no environment variable can change."""
+
+from label_studio.core.settings import label_studio as stock
+
+globals().update({name: value for name, value in vars(stock).items() if name.isupper()})
+
+# Without these, a submit that meets the feeder's write fails with "database is locked".
+stock.DATABASES["default"]["OPTIONS"] = {
+    "transaction_mode": "IMMEDIATE",
+    "timeout": 20,
+    "init_command": "PRAGMA journal_mode = WAL",
+}
+
+# It would hand its jobs to any Redis that happens to run on this machine.
+RQ_QUEUES = {
+    name: {"UNIX_SOCKET_PATH": f"{stock.BASE_DATA_DIR}/no-redis", "DB": 0}
+    for name in stock.RQ_QUEUES
+}
+
+ROOT_URLCONF = f"{__package__}.urls"

@@ -1,0 +1,40 @@
+"""The workspace's secret, from which the backend's password and every link's signature come."""
+
+import base64
+import hmac
+import secrets
+from collections.abc import Callable
+from pathlib import Path
+
+from callsift.core.files import write_whole
+from callsift.core.locks import patiently
+
+USER = "callsift"
+
+
+def kept(workspace: Path, name: str, generate: Callable[[], str]) -> str:
+    """A private file's text, generated the first time."""
+    path = workspace / "private" / name
+    with patiently(workspace, "private"):
+        if not path.exists():
+            with write_whole(path, private=True) as file:
+                file.write(generate().encode())
+    return path.read_text("utf-8")
+
+
+class Secret:
+    def __init__(self, workspace: Path) -> None:
+        self._key = kept(workspace, "secret", secrets.token_hex).encode()
+        self.password = self.sign("password")
+        self.authorization = (
+            "Basic " + base64.b64encode(f"{USER}:{self.password}".encode()).decode()
+        )
+
+    def sign(self, message: str) -> str:
+        return hmac.new(self._key, message.encode(), "sha256").hexdigest()[:32]
+
+    def signed(self, message: str, signature: str) -> bool:
+        return hmac.compare_digest(self.sign(message).encode(), signature.encode())
+
+    def authorises(self, header: str) -> bool:
+        return hmac.compare_digest(self.authorization.encode(), header.encode())
