@@ -3,20 +3,20 @@
        The picture is an img and autoplay is an audio element because Label Studio's own
        spectrogram has a wrong frequency axis and its player cannot start by itself. -->
   <Style>
-    .sift-pair { display: flex; gap: 16px; max-width: 1400px; }
+    .sift-pair { display: flex; max-width: 1400px; }
     .sift-pair > div { min-width: 0; overflow: hidden; }
     .sift-pair h4 { white-space: nowrap; overflow: hidden; text-overflow: ellipsis; }
     .sift-pair img { width: 100%; display: block; }
     .sift-note { opacity: 0.75; font-size: 14px; }
   </Style>
   <View className="sift-pair">
-    <View style="flex: 1112">
+    <View style="width: 61%">
       <Header value="Is $target in the box?" size="4"/>
       <HyperText name="picture" inline="true" selectionEnabled="false"
         value="&lt;img src='$picture' alt='If this clip does not appear, start callsift again and reload the page.'&gt;&lt;audio src='$audio' autoplay&gt;&lt;/audio&gt;"/>
       <Audio name="audio" value="$audio" hotkey="space" decoder="none" height="1"/>
     </View>
-    <View style="flex: 712">
+    <View style="width: 39%">
       <Header value="Your example" size="4"/>
       <HyperText name="example_picture" inline="true" selectionEnabled="false"
         value="&lt;img src='$example_picture' alt='The example'&gt;"/>

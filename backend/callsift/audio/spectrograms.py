@@ -86,8 +86,8 @@ def _shades(sound: Sound, top_hz: int) -> NDArray[np.uint8]:
     decibels = 20 * np.log10(np.maximum(bands, bands.max() * 1e-5 + 1e-12))
     # Half of each band's steady level goes: rumble fades, and a continuous call still shows.
     decibels -= np.median(decibels, axis=1, keepdims=True) / 2
-    loudest = np.percentile(decibels, 99.95)
-    quietest = np.clip(np.median(decibels) - 3, loudest - 55, loudest - 30)
+    quietest = max(np.median(decibels) - 3, decibels.max() - 70)
+    loudest = np.clip(decibels.max(), quietest + 30, quietest + 50)
     darkness = np.clip((decibels - quietest) / (loudest - quietest), 0, 1)
     shades: NDArray[np.uint8] = np.rint(255 * (1 - darkness)).astype(np.uint8)
     return shades

@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+messages = Console(stderr=True, markup=False, highlight=False, emoji=False)
 
 
 def plain(value: object, style: str = "") -> Text:
@@ -21,7 +21,7 @@ def plain(value: object, style: str = "") -> Text:
 
 
 def say(message: object, style: str = "") -> None:
-    messages.print(plain(message, style))
+    messages.print(plain(message, style), soft_wrap=not messages.is_terminal)
 
 
 class _Handler(logging.Handler):

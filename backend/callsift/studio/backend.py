@@ -5,6 +5,7 @@ from collections.abc import Callable
 from io import BytesIO
 
 from flask import Flask, Response, abort, request, send_file
+from werkzeug.exceptions import BadRequest
 
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Campaign
@@ -65,8 +66,7 @@ def create_app(
         match request.get_json(silent=True):
             case {"tasks": list(asked)}:
                 return {"results": [prediction(task) for task in asked]}
-            case _:
-                abort(400, "The body must be JSON with a list of tasks.")
+        raise BadRequest("The body must be JSON with a list of tasks.")
 
     def prediction(studio_task: object) -> Json:
         """Its result is always empty: anything else would pre-select a verdict."""

@@ -27,10 +27,15 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Session:
-    url: str  # of the labelling screen
+    server: str
     project: int
     _local: LocalStudio | None
     _feeding: Future[None]
+
+    @property
+    def url(self) -> str:
+        """Of the labelling screen."""
+        return f"{self.server}/projects/{self.project}/data?labeling=1"
 
     @property
     def login(self) -> Login | None:
@@ -85,5 +90,4 @@ def serve(
                 "verdicts every second. Annotators' browsers must be able to reach that address.",
                 address,
             )
-        url = f"{client.url}/projects/{campaign.project}/data?labeling=1"
-        yield Session(url, campaign.project, local, feeding)
+        yield Session(client.url, campaign.project, local, feeding)

@@ -1,8 +1,11 @@
 """Django settings: Label Studio's own, with what no environment variable can change."""
 
-from label_studio.core.settings import label_studio as stock
+from importlib import import_module
 
-globals().update({name: value for name, value in vars(stock).items() if name.isupper()})
+# In two steps, because the second module reads Django's settings, which are these, as it loads.
+for _module in ("core.settings.base", "core.settings.label_studio"):
+    stock = import_module(_module)
+    globals().update({name: value for name, value in vars(stock).items() if name.isupper()})
 
 # Without these, a submit that meets the feeder's write fails with "database is locked".
 stock.DATABASES["default"]["OPTIONS"] = {
@@ -16,5 +19,8 @@ RQ_QUEUES = {
     name: {"UNIX_SOCKET_PATH": f"{stock.BASE_DATA_DIR}/no-redis", "DB": 0}
     for name in stock.RQ_QUEUES
 }
+
+# Otherwise every poll adds a line to the log.
+stock.LOGGING["loggers"]["django.server"] = {"level": "WARNING"}
 
 ROOT_URLCONF = f"{__package__}.urls"

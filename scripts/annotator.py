@@ -1,0 +1,57 @@
+"""A scripted annotator. It makes the requests that the labelling screen makes."""
+
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import httpx
+
+from callsift.studio.client import Client, Json, StudioError
+
+T = TypeVar("T")
+
+
+def eventually(look: Callable[[], T | None], seconds: float = 60) -> T:
+    """What `look` returns, once that is something."""
+    deadline = time.monotonic() + seconds
+    while not (found := look()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Nothing came of {look} in {seconds} s")
+        time.sleep(0.02)
+    return found
+
+
+class Annotator:
+    def __init__(self, client: Client, project: int) -> None:
+        self.client = client
+        self.project = project
+        self._browser = httpx.Client(trust_env=False)
+
+    def offered(self) -> Json | None:
+        """The next task, opened; or nothing, if the queue is dry."""
+        try:
+            task: Json = self.client.get(f"projects/{self.project}/next/")
+        except StudioError as error:
+            if error.status == 404:
+                return None
+            raise
+        for field in ("picture", "audio"):
+            self._browser.get(task["data"][field]).raise_for_status()
+        return task
+
+    def open_next(self) -> Json:
+        return eventually(self.offered)
+
+    def answer(self, task: Json, verdict: str, **fields: Any) -> int:
+        """Returns the annotation's id."""
+        body = {"result": result(verdict), **fields}
+        return int(self.client.send("POST", f"tasks/{task['id']}/annotations/", body)["id"])
+
+    def tasks(self) -> list[Json]:
+        reply = self.client.get("tasks/", project=self.project, page_size=10_000)
+        return sorted(reply["tasks"], key=lambda task: task["id"])
+
+
+def result(verdict: str) -> list[Json]:
+    choice = {"choices": [verdict]}
+    return [{"from_name": "verdict", "to_name": "audio", "type": "choices", "value": choice}]
