@@ -13,6 +13,8 @@ def _exit_with_parent() -> None:
 if __name__ == "__main__":
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
+    from django.core.servers.basehttp import WSGIRequestHandler
     from label_studio.server import main
 
+    WSGIRequestHandler.disable_nagle_algorithm = True  # it adds 40 ms to every request
     main()
