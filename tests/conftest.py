@@ -104,6 +104,6 @@ def on_team_server(studio):
 @pytest.fixture
 def catalogue(tmp_path):
     """Empty, for vectors of the spectral encoder's size."""
-    Catalogue.create(tmp_path, SPECTRAL)
+    Catalogue.create(tmp_path, SPECTRAL, SPECTRAL.framing())
     with closing(Catalogue.open(tmp_path)) as opened:
         yield opened

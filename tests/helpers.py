@@ -37,12 +37,12 @@ def mixed(samples, call, at, rate=24_000):
     return samples
 
 
-def write(path, samples, rate=24_000, codec="pcm_s16le", container=None, **options):
+def write(path, samples, rate=24_000, codec="pcm_s16le", container=None, muxing=None, **options):
     """`samples` is (time,) or (time, channels)."""
     path.parent.mkdir(parents=True, exist_ok=True)
     samples = np.asarray(samples, "f4").reshape(len(samples), -1)
     layout = {1: "mono", 2: "stereo"}.get(samples.shape[1], f"{samples.shape[1]} channels")
-    with av.open(path, "w", container) as file:
+    with av.open(path, "w", container, muxing) as file:
         stream = file.add_stream(codec, rate, options=options, layout=layout)
         for start in range(0, len(samples), 1 << 16):
             block = np.ascontiguousarray(samples[start : start + (1 << 16)]).reshape(1, -1)

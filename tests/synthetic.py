@@ -5,26 +5,27 @@ from pathlib import Path
 
 import numpy as np
 
-from callsift.core.nouns import Annotation, Answer, Question, Segment
+from callsift.core.nouns import Annotation, Answer, Question, Role, Segment
 from callsift.core.options import Plan
 from callsift.core.units import SECOND
-from callsift.store import campaigns, recordings, targets, tasks, verdicts
-from callsift.store.shards import Progress, ShardWriter
+from callsift.store import campaigns, recordings, shards, targets, tasks, verdicts
+from callsift.store.shards import Piece
 
 _numbers = count(1)
 
 
 def store(catalogue, name, pieces):
     """`pieces` lists a recording's (first segment, vectors). Each goes in a shard of its own."""
-    seen = recordings.Sighting(Path(name), recordings.Stamp(0, 0), name, 48_000, None, None)
-    recording = recordings.register(catalogue, seen).id
-    writer, stored = ShardWriter(catalogue), []
+    known = {each.path.name: each.id for each in recordings.every(catalogue)}
+    recording = known.get(name) or recordings.create(
+        catalogue, Path(name), "site", None, Role.ARCHIVE
+    )
+    stored = []
     for first, vectors in pieces:
-        starts = range(3 * first, 3 * (first + len(vectors)), 3)
-        segments = [Segment(recording, s * SECOND, (s + 3) * SECOND) for s in starts]
-        writer.add(segments, np.float32(vectors), Progress(recording, segments[-1].end_us, False))
-        writer.flush()
-        stored += segments
+        numbers = list(range(first, first + len(vectors)))
+        stored += [Segment(recording, 3 * n * SECOND, 3 * (n + 1) * SECOND) for n in numbers]
+        with shards.writing(catalogue) as writer:
+            writer.add(Piece(recording, numbers, np.float32(vectors), [], stored[-1].end_us))
     return stored
 
 

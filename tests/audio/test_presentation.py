@@ -12,18 +12,28 @@ from callsift.core.units import SECOND
 from tests.helpers import mixed, noise, tone
 
 
-@pytest.mark.parametrize(("rate", "hertz"), [(8000, 500), (44_100, 3000), (96_000, 12_000)])
-def test_a_call_is_drawn_where_the_axes_say(rate, hertz):
-    samples = mixed(noise(4, rate), tone(0.2, hertz, rate), at=1.9, rate=rate)
-    axes = Axes(59 * SECOND, 64 * SECOND, min(rate // 2, 15_000))
-    png = draw(Sound(samples, rate, 60 * SECOND), axes, (60 * SECOND, 63 * SECOND))
+@pytest.mark.parametrize(
+    ("rate", "hertz", "speed"),
+    [
+        (8000, 500, 1),
+        (44_100, 3000, 1),
+        (96_000, 12_000, 1),
+        (384_000, 45_000, 0.1),
+        (1000, 20, 20),
+    ],
+)
+def test_a_call_is_drawn_where_the_axes_say(rate, hertz, speed):
+    second = round(speed * SECOND)
+    samples = mixed(noise(4 * speed, rate), tone(0.2 * speed, hertz, rate), 1.9 * speed, rate)
+    axes = Axes(59 * second, 64 * second, min(rate / 2, 15_000 / speed), speed)
+    png = draw(Sound(samples, rate, 60 * second), axes, (60 * second, 63 * second))
     pixels = np.asarray(Image.open(BytesIO(png)))
 
     rows, columns = np.nonzero(pixels.max(axis=2) < 10)
     assert np.median(rows) == pytest.approx(axes.y(hertz), abs=3)
-    assert np.median(columns) == pytest.approx(axes.x(62 * SECOND), abs=3)
+    assert np.median(columns) == pytest.approx(axes.x(62 * second), abs=3)
     boxed = np.nonzero((pixels == BOX_COLOUR).all(axis=2))[1]
-    assert (boxed.min(), boxed.max()) == (axes.x(60 * SECOND), axes.x(63 * SECOND))
+    assert (boxed.min(), boxed.max()) == (axes.x(60 * second), axes.x(63 * second))
 
 
 def level(samples):

@@ -3,7 +3,7 @@ import pytest
 from ai_edge_litert.interpreter import Interpreter
 
 from callsift.audio.decoding import open_audio
-from callsift.audio.segments import cut
+from callsift.audio.segments import cut, padded
 from callsift.encoders import BIRDNET
 from callsift.encoders.birdnet import WEIGHTS
 from callsift.encoders.weights import fetch
@@ -18,8 +18,8 @@ def cosine(a, b):
 
 def segments(path):
     with open_audio(path) as audio:
-        pieces = cut(audio, BIRDNET.rate, BIRDNET.segment_us)
-        return [piece.samples for piece in pieces if piece.samples is not None]
+        pieces = cut(audio, BIRDNET.framing())
+        return [padded(piece.samples, 144_000) for piece in pieces if piece.samples is not None]
 
 
 def lowest_cosine_to_litert(paths):

@@ -9,7 +9,7 @@ from tests.helpers import mixed, noise, shared, tone, write
 
 
 def excerpt(example):
-    [only] = excerpts("call", [example], BIRDNET)
+    [only] = excerpts("call", [example], BIRDNET.framing())
     return only
 
 

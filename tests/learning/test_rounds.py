@@ -22,7 +22,12 @@ def give(surveyed):
         target, archive = targets.named(catalogue, TARGET), Archive(catalogue)
 
         def give(position, verdict):
-            return answer(catalogue, target, archive.segments(np.array([position]))[0], verdict)
+            return answer(
+                catalogue,
+                target,
+                archive.segments(archive.pool.at(np.array([position])))[0],
+                verdict,
+            )
 
         give.catalogue = catalogue
         yield give
@@ -91,17 +96,8 @@ def test_verdicts_cannot_be_rewritten(give, change):
         give.catalogue.rows(change)
 
 
-def test_training_is_reproducible_and_ignores_unsure(catalogue):
-    vectors = np.random.default_rng(0).random((150, 320), "f4")
-    a, b, c = store(catalogue, "a", [(0, vectors)])[:3]
-    labels = {a: Answer.POSITIVE, b: Answer.NEGATIVE}
-    weights, bias = train(Archive(catalogue), vectors[9:10], labels, seed=0)
-    again = train(Archive(catalogue), vectors[9:10], {c: Answer.UNSURE, **labels}, seed=0)
-    assert (weights.tolist(), bias) == (again[0].tolist(), again[1])
-
-
 def test_an_archive_of_nothing_but_positives_still_trains(catalogue):
     vectors = np.eye(2, 320, dtype="f4")
-    labels = dict.fromkeys(store(catalogue, "a", [(0, vectors)]), Answer.POSITIVE)
-    weights, bias = train(Archive(catalogue), vectors[:1], labels, seed=0)
+    segments, archive = store(catalogue, "a", [(0, vectors)]), Archive(catalogue)
+    weights, bias = train(archive, vectors[:1], archive.ids(segments), np.ones(2, bool), seed=0)
     assert (vectors @ weights + bias > 0).all()

@@ -4,8 +4,9 @@ from scipy.spatial.distance import cdist
 
 from callsift.core.options import Metric
 from callsift.ranking import scan
-from callsift.ranking.scorers import nearness
+from callsift.ranking.scorers import Scorer, nearness
 from callsift.store.archive import Archive
+from callsift.store.pool import Pool
 from callsift.store.rows import unit_length
 from tests.synthetic import store
 
@@ -20,9 +21,10 @@ def archive(catalogue):
 
 @pytest.mark.parametrize("metric", Metric)
 @pytest.mark.parametrize("top", [1, 25, 1000])
-def test_the_scan_equals_the_definition(archive, metric, top):
-    stored = archive.rows(np.arange(300)).embeddings()
-    examples = np.random.default_rng(1).gamma(1, size=(3, 320)).astype("f4")
+@pytest.mark.parametrize("count", [3, 20])
+def test_the_scan_equals_the_definition(archive, metric, top, count):
+    stored = archive.rows(ids := archive.pool.at(np.arange(300))).embeddings()
+    examples = np.random.default_rng(1).gamma(1, size=(count, 320)).astype("f4")
     if metric == Metric.EUCLIDEAN:
         expected = cdist(stored, examples).min(axis=1)
         order = np.argsort(expected)
@@ -31,13 +33,31 @@ def test_the_scan_equals_the_definition(archive, metric, top):
         expected = ((unit_length(stored) - mean) @ (unit_length(examples) - mean).T).max(axis=1)
         order = np.argsort(-expected)
 
-    positions, scores = scan.best(archive, nearness(metric, examples, archive.mean), top)
+    scorer = nearness(metric, examples, archive.mean)
+    [ranking] = scan.best(archive, archive.pool, [scorer], top)
+    positions, scores = np.searchsorted(ids, ranking.ids), scorer.scores(ranking.merits)
     assert len(set(positions)) == min(top, 300)
     np.testing.assert_allclose(scores, expected[order[:top]], atol=1e-4)
     np.testing.assert_allclose(scores, expected[positions], atol=1e-4)
 
 
-def test_segments_can_be_left_out(archive):
-    scorer = nearness(Metric.CENTRED, np.eye(1, 320, dtype="f4"), archive.mean)
-    ten, _ = scan.best(archive, scorer, 10)
-    assert scan.best(archive, scorer, 5, without=ten[::2])[0].tolist() == ten[1::2].tolist()
+def test_each_scorer_has_its_own_best_in_each_group(archive, monkeypatch):
+    monkeypatch.setattr("callsift.store.archive._BLOCK_ROWS", 17)
+    monkeypatch.setattr(scan, "_WORTH_THREADS", 0)
+    rng = np.random.default_rng(2)
+    ids = np.sort(rng.choice(archive.pool.at(np.arange(300)), 200, replace=False))
+    groups = rng.choice([0, 1, 3, 4], 200, p=[0.5, 0.3, 0.19, 0.01])
+    pool = Pool.of_spans(np.column_stack([ids, ids + 1, groups]))
+    scorers = [nearness(m, rng.random((2, 320), "f4"), archive.mean) for m in Metric]
+
+    for scorer, ranking in zip(scorers, scan.best(archive, pool, scorers, 5), strict=True):
+        order = np.argsort(-scorer.merits(archive.rows(ids)).max(axis=1))
+        expected = [ids[order][groups[order] == group][:5] for group in range(5)]
+        assert ranking.ids.tolist() == np.concatenate(expected).tolist()
+
+
+def test_ties_go_to_the_earlier_segment(catalogue):
+    segments = store(catalogue, "a", [(5, np.ones((5, 320))), (0, np.ones((5, 320)))])
+    archive = Archive(catalogue)
+    [ranking] = scan.best(archive, archive.pool, [Scorer.linear(np.eye(1, 320), [0])], 3)
+    assert archive.segments(ranking.ids) == sorted(segments)[:3]

@@ -13,9 +13,9 @@ _LEVEL = 0.5
 _MOST_GAIN = 1000  # 60 dB
 
 
-def playable(sound: Sound) -> bytes:
+def playable(sound: Sound, speed: float = 1) -> bytes:
     """A WAV file at an even level, so that nobody has to ride the volume control."""
-    samples = at_rate(sound, _RATE)
+    samples = at_rate(sound, _RATE / speed)
     samples = samples - samples.mean()
     # Not the very peak: one click would leave the rest of a quiet clip inaudible.
     loud = np.percentile(np.abs(samples), 99.9)

@@ -3,23 +3,34 @@
 Embedding and playback both read through `AudioFile.blocks`, so they agree on what is where.
 """
 
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import Path
 
 import av
 import numpy as np
 import soxr
 
+from callsift.audio import riff
 from callsift.core.errors import UnreadableAudioError
 from callsift.core.nouns import Sound
-from callsift.core.units import SECOND, Floats, to_microseconds, to_samples
+from callsift.core.units import HOUR, SECOND, Floats, to_microseconds, to_samples
 
 # FFmpeg goes by content, and would follow a playlist named .wav to other files or hosts.
 _CONTAINERS = "wav,w64,flac,mp3,ogg,mov,aac,aiff,caf,wv"
 _BLOCK = 1 << 16
 _RUN_UP_US = SECOND  # lossy decoders need a few frames after a seek to settle
+_JITTER_US = 25_000  # Vorbis stamps some frames a little late
+
+_DAMAGED = "it is damaged, or not a known audio format"
+_COMPRESSED = "it is in Wildlife Acoustics' own compression; convert it to WAV with Kaleidoscope"
+
+LONGEST_DAYS = 14
+MOST_CHANNELS = 64
+LOWEST_RATE, HIGHEST_RATE = 100, 2_000_000
 
 
 class AudioFile:
@@ -27,49 +38,89 @@ class AudioFile:
         self._container = container
         self._stream = container.streams.audio[0]
         self.rate: int = self._stream.rate
-        # Fit only for a progress bar: headers can be missing or wrong.
+        self.tags = self._stream.metadata | container.metadata
+        # Headers can be missing or wrong: only decoding gives the true length.
         self.stated_duration_us: int = container.duration or 0
+        self.lost = 0  # samples read so far that could not be decoded
 
     def blocks(self, start: int = 0) -> Iterator[Floats]:
-        """The samples from number `start` on, with the channels averaged."""
+        """The samples from number `start` on, with the channels averaged.
+
+        A damaged stretch is silence, so that what follows it keeps its time.
+        """
         seek_us = to_microseconds(start, self.rate) - _RUN_UP_US
         if seek_us > 0:
             self._container.seek(seek_us + (self._container.start_time or 0))
-        frames = self._frames()
-        if (first := next(frames, None)) is None:
-            return
-        position = self._position(first) if seek_us > 0 else 0
-        to_float = av.AudioResampler("flt", frame_size=_BLOCK)
-        for frame in chain([first], frames, [None]):
-            for block in to_float.resample(frame):
-                channels = np.asarray(block.to_ndarray(), np.float32).reshape(block.samples, -1)
-                if position + block.samples > start:
-                    yield _mono(channels[max(start - position, 0) :])
-                position += block.samples
+        reached = start
+        for position, frames in groupby(self._frames(sought=seek_us > 0), itemgetter(0)):
+            self.lost += max(position - reached, 0)
+            for silent in range(reached, position, _BLOCK):
+                yield np.zeros(min(_BLOCK, position - silent), np.float32)
+            to_float = av.AudioResampler("flt", frame_size=_BLOCK)
+            for _, frame in chain(frames, [(position, None)]):
+                for block in to_float.resample(frame):
+                    channels = np.asarray(block.to_ndarray(), "f4").reshape(block.samples, -1)
+                    if position + block.samples > start:
+                        yield _mono(channels[max(start - position, 0) :])
+                    position += block.samples
+            reached = max(reached, position)
 
-    def _frames(self) -> Iterator[av.AudioFrame]:
+    def _frames(self, sought: bool) -> Iterator[tuple[int, av.AudioFrame]]:
+        """Each with the sample at which its unbroken stretch began."""
+        origin = (self._container.start_time or 0) / SECOND
+        jitter = to_samples(_JITTER_US, self.rate)
+        began, expected, allowed = 0, 0, -math.inf if sought else jitter
         for packet in self._container.demux(self._stream):
-            yield from packet.decode()
-
-    def _position(self, frame: av.AudioFrame) -> int:
-        return round(((frame.time or 0) - (self._container.start_time or 0) / SECOND) * self.rate)
+            try:
+                frames = packet.decode()
+            except av.FFmpegError:
+                frames, allowed = [], min(allowed, 0)
+            for frame in frames:
+                if frame.time is not None:
+                    stamped = round((frame.time - origin) * self.rate)
+                    if stamped - expected > allowed and frame.time < LONGEST_DAYS * 86_400:
+                        began = expected = stamped
+                    allowed = jitter
+                if allowed >= 0:  # after a seek, nothing has a place until the first stamp
+                    yield began, frame
+                    expected += frame.samples
 
 
 @contextmanager
 def open_audio(path: Path) -> Iterator[AudioFile]:
     """Whatever goes wrong with the file, now or while reading, is an `UnreadableAudioError`."""
     try:
-        if path.stat().st_size == 0:
-            raise UnreadableAudioError(path, "the file is empty")
+        if not path.is_file() or path.stat().st_size == 0:
+            raise UnreadableAudioError(
+                path, "the file is empty" if path.exists() else "it has gone"
+            )
         options = {"format_whitelist": _CONTAINERS}
+        if riff.understates_length(path):
+            options["ignore_length"] = "1"
         with av.open(path.absolute(), options=options, metadata_errors="replace") as container:
-            if not container.streams.audio or not container.streams.audio[0].codec_context:
-                raise UnreadableAudioError(path, "it has no sound that can be decoded")
+            if reason := _refusal(container):
+                raise UnreadableAudioError(path, reason)
             yield AudioFile(container)
     except OSError as error:
         raise UnreadableAudioError(path, (error.strerror or str(error)).lower()) from error
     except (av.FFmpegError, ValueError) as error:
-        raise UnreadableAudioError(path, "it is damaged, or not a known audio format") from error
+        is_wildlife = path.suffix.lower() in (".wac", ".w4v")
+        raise UnreadableAudioError(path, _COMPRESSED if is_wildlife else _DAMAGED) from error
+
+
+def _refusal(container: av.container.InputContainer) -> str | None:
+    if not container.streams.audio or not container.streams.audio[0].codec_context:
+        return "it has no sound that can be decoded"
+    stream = container.streams.audio[0]
+    if not stream.rate or not stream.channels:
+        return _DAMAGED
+    if not LOWEST_RATE <= stream.rate <= HIGHEST_RATE:
+        return f"its sample rate is outside the limits of {LOWEST_RATE} to {HIGHEST_RATE:,} Hz"
+    if stream.channels > MOST_CHANNELS:
+        return f"it has more than the limit of {MOST_CHANNELS} channels"
+    if (container.duration or 0) > LONGEST_DAYS * 24 * HOUR:
+        return f"it is longer than the limit of {LONGEST_DAYS} days; split it"
+    return None
 
 
 def read(path: Path, start_us: int, end_us: int) -> Sound:
@@ -97,7 +148,7 @@ def windows(blocks: Iterable[Floats], length: int) -> Iterator[Floats]:
         yield np.concatenate(held)
 
 
-def resample(blocks: Iterable[Floats], source_rate: int, rate: int) -> Iterator[Floats]:
+def resample(blocks: Iterable[Floats], source_rate: float, rate: float) -> Iterator[Floats]:
     if source_rate == rate:
         yield from blocks
         return
@@ -107,7 +158,7 @@ def resample(blocks: Iterable[Floats], source_rate: int, rate: int) -> Iterator[
     yield stream.resample_chunk(np.empty(0, np.float32), last=True)
 
 
-def at_rate(sound: Sound, rate: int) -> Floats:
+def at_rate(sound: Sound, rate: float) -> Floats:
     return np.concatenate(list(resample([sound.samples], sound.rate, rate)))
 
 

@@ -1,15 +1,85 @@
 """What a recording's file name says about it."""
 
 import re
-from datetime import datetime
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta, timezone
 
-_STAMP = re.compile(r"(?<!\d)((?:19|20)\d{6})[_T$-](\d{6})(?!\d)(Z|[+-]\d{4}(?!\d))?")
+_YEAR = r"(?P<year>(?:19|20)\d\d)"
+_ZONE = r"(?P<zone>Z(?![A-Za-z])|_?[+-](?:0\d|1[0-4])(?:[:_]?(?:00|30|45))?(?!\d|\.\d|[+-]\d))?"
+# An offset of one digit may or may not be an offset, so the time is unknown.
+_END = rf"(?!\d|[+-]\d(?:_|\.\D|$)){_ZONE}"
+_STAMPS = [
+    re.compile(rf"(?<!\d){pattern}")
+    for pattern in (
+        # Nearly every recorder. One BAR-LT firmware writes a space for a leading zero.
+        rf"{_YEAR}(?P<month>[\d ]\d)(?P<day>[\d ]\d)(?:_T|[_T$ -])?"
+        rf"(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)"
+        rf"(?:\.(?P<fraction>\d{{1,6}})(?=[_Z.+-]|$)|_(?P<millis>\d{{3}})(?=\.\D|$))?{_END}",
+        # Titley, OwlSense, BirdWeather and people.
+        rf"{_YEAR}[-_.]?(?P<month>\d\d)[-_.]?(?P<day>\d\d)(?:_T|[_T -])"
+        rf"(?P<hour>\d\d)(?P<mark>[-_.:h])(?P<minute>\d\d)(?:(?P=mark)|m)(?P<second>\d\d){_END}",
+        rf"{_YEAR}(?P<mark>[-_]?)(?P<month>\d\d)(?P=mark)(?P<day>\d\d)[_T -]"
+        rf"(?P<hour>\d\d)[-h:]?(?P<minute>\d\d)(?P<second>\d\d)?(?![-.]\d){_END}",
+        # SoundTrap: serial.yymmddHHMMSS
+        r"\d+\.(?P<year>\d\d)(?P<month>\d\d)(?P<day>\d\d)"
+        r"(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)(?!\d)",
+        # Hand-held recorders: yymmdd_HHMM. TASCAM and Zoom put a counter there, from 0001.
+        r"(?<=_)(?P<year>[0-3]\d)(?P<month>\d\d)(?P<day>\d\d)_"
+        r"(?P<hour>(?!00)\d\d)(?P<minute>\d\d)(?!\d)",
+        rf"(?P<hour>\d\d)(?P<minute>\d\d)-(?P<day>\d\d)(?P<month>\d\d){_YEAR}(?!\d)",
+    )
+]
+_HEX_SECONDS = re.compile(r"(?:00|5[89A-F]|6[\dA-F])[\dA-F]{6}(?=\.\w+$|$)", re.IGNORECASE)
+_AFTER_A2O_STAMP = re.compile(r"\d{8}T\d{6}[+-]\d{4}_(.+)_\d+\.\w+")
+_CHANNELS = re.compile(r"_+(?:0\+1|_0_|_1_)(?:_\d)?_*$")  # Song Meter 3
 
 
 def start_in(name: str) -> datetime | None:
-    if not (stamp := _STAMP.search(name)):
-        return None
+    for _, stamp in _stamps(name):
+        return stamp
+    # Early AudioMoths count seconds since 1970. All digits is far likelier a serial number.
+    if (seconds := _HEX_SECONDS.match(name)) and not seconds[0].strip("0").isdigit():
+        return datetime.fromtimestamp(int(seconds[0], 16), UTC)
+    return None
+
+
+def site_in(name: str) -> str | None:
+    """The recorder or the site that the name gives beside its time."""
+    if observatory := _AFTER_A2O_STAMP.fullmatch(name):
+        return observatory[1]
+    for found, _ in _stamps(name):
+        prefix = name[: min(found.start("year"), found.start("hour"))]
+        prefix = _CHANNELS.sub("", prefix).strip(" _-.")
+        return prefix if prefix not in ("", "S") else None  # S: a start, with an end to follow
+    return None
+
+
+def _stamps(name: str) -> Iterator[tuple[re.Match[str], datetime]]:
+    for pattern in _STAMPS:
+        position = 0
+        while found := pattern.search(name, position):
+            position = found.start() + 1
+            if stamp := _stamp({k: v for k, v in found.groupdict().items() if v}):
+                yield found, stamp
+
+
+def _stamp(parts: dict[str, str]) -> datetime | None:
+    year, month, day, hour, minute, second = (
+        int(parts.get(name, 0)) for name in ("year", "month", "day", "hour", "minute", "second")
+    )
+    is_end_of_day = (hour, minute, second) == (24, 0, 0)
+    microsecond = int(parts.get("fraction", parts.get("millis", "0")).ljust(6, "0"))
     try:
-        return datetime.fromisoformat("{}T{}{}".format(*stamp.groups("")))
+        date = year + 2000 * (year < 100), month, day
+        stamp = datetime(*date, 0 if is_end_of_day else hour, minute, second, microsecond)
     except ValueError:
         return None
+    return (stamp + timedelta(days=is_end_of_day)).replace(tzinfo=_zone(parts.get("zone")))
+
+
+def _zone(text: str | None) -> timezone | None:
+    if not text:
+        return None
+    digits = re.sub(r"\D", "", text).ljust(4, "0")
+    shift = timedelta(hours=int(digits[:2]), minutes=int(digits[2:]))
+    return timezone(-shift if "-" in text else shift)

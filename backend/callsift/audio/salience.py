@@ -3,6 +3,7 @@
 import numpy as np
 
 from callsift.audio.decoding import AudioFile, windows
+from callsift.core.framing import Framing
 from callsift.core.units import Floats, to_microseconds
 
 _FRAMES_A_SECOND = 50
@@ -10,21 +11,22 @@ _STRETCH_FRAMES = 60 * _FRAMES_A_SECOND  # the background is judged afresh each 
 _LOWEST_HZ = 150  # wind and handling noise lie below
 
 
-def strongest(audio: AudioFile, length_us: int) -> int:
+def strongest(audio: AudioFile, framing: Framing) -> int:
     """The start, to a tenth of a second, of the stretch that stands out most from the background.
 
     It goes by the loudest frequency in each frame, which favours calls over clicks and bumps.
+    Times and frequencies are as the encoder hears them.
     """
-    frame = audio.rate // _FRAMES_A_SECOND
+    frame = max(8, round(audio.rate * framing.speed / _FRAMES_A_SECOND))
     stretches = windows(audio.blocks(), frame * _STRETCH_FRAMES)
     strength = np.concatenate([[], *(_strength(samples, frame) for samples in stretches)])
-    frames = length_us // to_microseconds(frame, audio.rate)
+    frames = max(1, framing.length_us // to_microseconds(frame, audio.rate))
     if len(strength) <= frames:
         return 0
     # The taper puts a call that is shorter than a segment in its middle.
     totals = np.convolve(strength, 1 + np.hanning(frames), mode="valid")
     start_us = to_microseconds(int(totals.argmax()) * frame, audio.rate)
-    return start_us - start_us % 100_000
+    return start_us - start_us % round(100_000 * framing.speed)
 
 
 def _strength(samples: Floats, frame: int) -> Floats:

@@ -1,38 +1,68 @@
 """Cutting a recording into encoder inputs, by BirdNET-Analyzer's rules."""
 
 from collections.abc import Iterator
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
-from callsift.audio.decoding import AudioFile, resample, windows
-from callsift.core.units import SECOND, Floats, to_microseconds, to_samples
+from callsift.audio.decoding import AudioFile, resample
+from callsift.core.framing import Framing
+from callsift.core.nouns import Sound
+from callsift.core.units import SECOND, Floats
 
-_SHORTEST_TAIL_US = SECOND
 _RINGING = 1000  # samples, at the lower rate
 
 
 class Cut(NamedTuple):
-    start_us: int
+    number: int
     end_us: int
-    samples: Floats | None  # None if there is nothing to embed
+    samples: Floats | None  # short at the end of a file; None if there is nothing to embed
 
 
-def cut(audio: AudioFile, rate: int, segment_us: int) -> Iterator[Cut]:
-    """Consecutive cuts that cover the whole file.
+def cut(audio: AudioFile, framing: Framing) -> Iterator[Cut]:
+    """Every segment, up to the first that reaches the end of the file.
 
-    A first segment is always kept and a later tail from 1 s up, both padded with zeros.
-    Digital silence is not kept.
+    A first segment is always kept, and a later tail from 1 s up. Digital silence is not kept.
     """
-    length = to_samples(segment_us, rate)
+    rate = framing.rate
     # Resampling spreads a neighbour's sound a little way into a silent segment.
-    ringing = 0 if audio.rate == rate else _RINGING * rate // min(audio.rate, rate)
-    for index, samples in enumerate(windows(resample(audio.blocks(), audio.rate, rate), length)):
-        start_us, duration_us = index * segment_us, to_microseconds(len(samples), rate)
+    ringing = 0 if audio.rate == rate else round(_RINGING * rate / min(audio.rate, rate))
+    ringing = min(ringing, framing.samples // 4)
+    blocks = resample(audio.blocks(), audio.rate, rate)
+    held: Floats = np.empty(0, np.float32)
+    for number in count():
+        parts, size = [held], len(held)
+        # One sample more than a segment shows whether it is the last.
+        while size <= framing.samples and (block := next(blocks, None)) is not None:
+            parts.append(block)
+            size += len(block)
+        if not size:
+            return
+        held = np.concatenate(parts) if len(parts) > 1 else held
+        samples = held[: framing.samples]
         inner = samples[ringing:-ringing] if 0 < 2 * ringing < len(samples) else samples
-        kept = (index == 0 or duration_us >= _SHORTEST_TAIL_US) and not is_silent(inner)
-        padded = np.pad(samples, (0, length - len(samples))) if kept else None
-        yield Cut(start_us, start_us + duration_us, padded)
+        end_us = number * framing.step_us + round(len(samples) * SECOND / rate)
+        kept = number < framing.segments_in(end_us) and not is_silent(inner)
+        yield Cut(number, end_us, samples if kept else None)
+        if size <= framing.samples:
+            return
+        held = held[framing.first_sample(number + 1) - framing.first_sample(number) :]
+
+
+def padded(samples: Floats, length: int) -> Floats:
+    return np.pad(samples, (0, length - len(samples)))
+
+
+def repeated(samples: Floats, length: int) -> Floats:
+    """For a short clip of a call, which zeros would make match the padded ends of recordings."""
+    return np.resize(samples, length)
+
+
+def trimmed(sound: Sound) -> Sound:
+    """Less an editor's padding. A quiet recording keeps the few zeros of its own."""
+    inner = np.trim_zeros(sound.samples)
+    return sound if len(inner) > 0.97 * len(sound.samples) else Sound(inner, sound.rate)
 
 
 def is_silent(samples: Floats) -> bool:

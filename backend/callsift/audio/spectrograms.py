@@ -23,22 +23,37 @@ _HEIGHT = 480
 _LEFT, _TOP, _RIGHT, _BOTTOM = 76, 14, 36, 40
 _MEL_KNEE_HZ = 1000
 _WINDOW_SECONDS = 0.024
-_TICKS_HZ = (0, 250, 500, 1000, 2000, 3000, 4000, 6000, 8000, 10_000, 12_000, 15_000)
+_ROUND_NUMBERS = [n * 10**power for power in range(-3, 6) for n in (1, 1.5, 2, 3, 4, 5, 6, 8)]
+_TICK_ROOM = 26  # pixels
 
 
 @dataclass(frozen=True)
 class Axes:
-    """What a picture spans. Every picture has the same pixels a second."""
+    """What a picture spans, in true time and frequency. It is laid out as the encoder hears it."""
 
     start_us: int
     end_us: int
-    top_hz: int
+    top_hz: float
+    speed: float = 1
 
     def x(self, time_us: int) -> int:
-        return _LEFT + (time_us - self.start_us) * _PIXELS_A_SECOND // SECOND
+        return _LEFT + round((time_us - self.start_us) / self.speed * _PIXELS_A_SECOND / SECOND)
 
     def y(self, hertz: float) -> int:
-        return _TOP + round(_HEIGHT * (1 - _mel(hertz) / _mel(self.top_hz)))
+        share = _mel(hertz * self.speed) / _mel(self.top_hz * self.speed)
+        return _TOP + round(_HEIGHT * (1 - share))
+
+    def frequency_ticks(self) -> list[float]:
+        ticks = [0.0]
+        for hertz in _ROUND_NUMBERS:
+            if hertz <= self.top_hz and self.y(ticks[-1]) - self.y(hertz) >= _TICK_ROOM:
+                ticks.append(hertz)
+        return ticks
+
+    def time_ticks(self) -> range:
+        steps = (n * 10**power for power in range(4, 9) for n in (1, 2, 5))
+        step_us = next(step for step in steps if step >= SECOND * self.speed)
+        return range(max(0, math.ceil(self.start_us / step_us)) * step_us, self.end_us + 1, step_us)
 
 
 def draw(sound: Sound, axes: Axes, box_us: tuple[int, int] | None = None) -> bytes:
@@ -47,19 +62,20 @@ def draw(sound: Sound, axes: Axes, box_us: tuple[int, int] | None = None) -> byt
     picture = Image.new("RGB", (right + _RIGHT, bottom + _BOTTOM), "white")
     pen = ImageDraw.Draw(picture)
     pen.rectangle((_LEFT, _TOP, right, bottom), fill="#e9edf2")
-    picture.paste(Image.fromarray(_shades(sound, axes.top_hz)), (axes.x(sound.start_us), _TOP))
+    picture.paste(Image.fromarray(_shades(sound, axes)), (axes.x(sound.start_us), _TOP))
     pen.rectangle((_LEFT, _TOP, right, bottom), outline="#666")
 
     font = ImageFont.load_default(21)
-    pen.text((4, _TOP + _HEIGHT + 12), "kHz", "#333", font)
-    for hertz in (tick for tick in _TICKS_HZ if tick <= axes.top_hz):
+    unit, size = ("kHz", 1000) if axes.top_hz >= 2000 else ("Hz", 1)
+    pen.text((4, _TOP + _HEIGHT + 12), unit, "#333", font)
+    for hertz in axes.frequency_ticks():
         y = axes.y(hertz)
         pen.line((_LEFT - 7, y, _LEFT, y), "#333", 2)
-        pen.text((_LEFT - 12, y), f"{hertz / 1000:g}", "#333", font, anchor="rm")
-    for second in range(max(0, math.ceil(axes.start_us / SECOND)), axes.end_us // SECOND + 1):
-        x = axes.x(second * SECOND)
+        pen.text((_LEFT - 12, y), f"{hertz / size:g}", "#333", font, anchor="rm")
+    for time_us in axes.time_ticks():
+        x = axes.x(time_us)
         pen.line((x, bottom, x, bottom + 7), "#333", 2)
-        pen.text((x, bottom + 12), clock(second), "#333", font, anchor="ma")
+        pen.text((x, bottom + 12), clock(time_us / SECOND, 2), "#333", font, anchor="ma")
     if box_us:
         pen.rectangle((axes.x(box_us[0]), _TOP, axes.x(box_us[1]), bottom), None, BOX_COLOUR, 4)
 
@@ -68,12 +84,13 @@ def draw(sound: Sound, axes: Axes, box_us: tuple[int, int] | None = None) -> byt
     return buffer.getvalue()
 
 
-def _shades(sound: Sound, top_hz: int) -> NDArray[np.uint8]:
+def _shades(sound: Sound, axes: Axes) -> NDArray[np.uint8]:
     """(height, columns), dark where it is loud."""
+    top_hz = round(axes.top_hz * axes.speed)
     rate = 2 * top_hz
-    samples = at_rate(sound, rate)
+    samples = at_rate(sound, rate / axes.speed)
     samples = samples - samples.mean()
-    window = round(rate * _WINDOW_SECONDS)
+    window = max(16, round(rate * _WINDOW_SECONDS))
     columns = max(1, to_microseconds(len(samples), rate) * _PIXELS_A_SECOND // SECOND)
     centres = (np.arange(columns) + 0.5) * rate / _PIXELS_A_SECOND
     padded = np.pad(samples, (window // 2, window), mode="reflect")

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich.live import Live
 
-from callsift.cli import views
 from callsift.cli.terminal import messages, plain, progress_bar, say
-from callsift.core.options import Metric, Plan
+from callsift.cli.views import archive
+from callsift.cli.views import targets as views
 from callsift.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -24,12 +24,14 @@ if TYPE_CHECKING:
 SOME_UNREADABLE = 3
 
 
-def embed(workspace: Workspace, paths: Sequence[Path], jobs: int | None, model: str | None) -> int:
+def embed(workspace: Workspace, paths: Sequence[Path], **choices: Any) -> int:
     """Returns the exit status."""
+    _stop_on_signals()
     with progress_bar("Embedding") as update:
-        result = workspace.embed(*paths, jobs=jobs, model=model, on_progress=update)
-    views.embedded(result)
-    return SOME_UNREADABLE if result.unreadable else 0
+        result = workspace.embed(*paths, on_progress=update, **choices)
+    archive.embedded(result)
+    archive.understood(workspace.sites())
+    return SOME_UNREADABLE if result.unreadable or result.damaged else 0
 
 
 def add(workspace: Workspace, target: str, clips: Sequence[str]) -> None:
@@ -40,16 +42,14 @@ def label(
     workspace: Workspace,
     targets: Sequence[str],
     connection: "Connection",
-    plan: Plan = Plan.BUILD,
-    metric: Metric | None = None,
     browser: bool = True,
+    **choices: Any,
 ) -> None:
     """Serve until Ctrl-C."""
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
+    _stop_on_signals()
     with (
         suppress(KeyboardInterrupt),
-        workspace.label(*targets, plan=plan, metric=metric, **asdict(connection)) as session,
+        workspace.label(*targets, **choices, **asdict(connection)) as session,
     ):
         say(f"Label at {session.url}", "bold")
         if session.login:
@@ -60,6 +60,12 @@ def label(
             webbrowser.open(session.url)
         _watch(workspace, targets, session)
     say(f"Stopped. {_tally(workspace, targets)}.")
+
+
+def _stop_on_signals() -> None:
+    """Cleanly, as on Ctrl-C."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
 
 
 def _watch(workspace: Workspace, targets: Sequence[str], session: "Session") -> None:

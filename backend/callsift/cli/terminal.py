@@ -1,11 +1,13 @@
 """Tables on stdout, messages and progress on stderr. Users' text is never markup or a formula."""
 
 import csv
+import dataclasses
 import logging
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import date
 
 from rich import box, progress
 from rich.console import Console
@@ -39,7 +41,9 @@ def is_for_people() -> bool:
     return sys.stdout.isatty()
 
 
-def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def print_table(
+    columns: Sequence[str], rows: Iterable[Sequence[object]], console: Console | None = None
+) -> None:
     """A column whose name starts with > is set to the right."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for column in columns:
@@ -49,13 +53,20 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
             table.add_column(column, overflow="fold")
     for row in rows:
         table.add_row(*(plain("" if cell is None else cell) for cell in row))
-    Console().print(table)
+    (console or Console()).print(table)
 
 
 def print_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(columns)
     writer.writerows(map(_inert, row) for row in rows)
+
+
+def print_records(kind: type, records: Iterable[object]) -> None:
+    """Dataclasses as CSV."""
+    columns = [field.name for field in dataclasses.fields(kind)]
+    rows = ([getattr(record, column) for column in columns] for record in records)
+    print_csv(columns, ([c.isoformat() if isinstance(c, date) else c for c in row] for row in rows))
 
 
 @contextmanager

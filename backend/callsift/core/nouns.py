@@ -1,29 +1,80 @@
 """The things that callsift talks about."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
+from callsift.core.errors import CallsiftError
 from callsift.core.options import Metric, Plan
+from callsift.core.spans import Span
 from callsift.core.units import Floats
+from callsift.core.zones import zone
+
+
+@dataclass(frozen=True)
+class Site:
+    name: str
+    latitude: float | None = None
+    longitude: float | None = None
+    timezone: str | None = None
+    region: str | None = None
+
+
+class Role(StrEnum):
+    ARCHIVE = "archive"  # only these are searched
+    CLIP = "clip"  # imported with a label, to train on
+    REPLACED = "replaced"  # its file now holds other audio
 
 
 @dataclass(frozen=True)
 class Recording:
     id: int
-    fingerprint: str | None
+    fingerprint: str | None  # None for embeddings that came without their audio
     path: Path
-    site: str | None
-    start: datetime | None  # as found: it has an offset only if the recorder gave one
-    sample_rate: int
-    duration_us: int  # how much has been embedded, until it is complete
-    complete: bool
-    replaced: bool  # its file now holds other audio
+    site: Site
+    stamp: datetime | None  # it has an offset only if the recorder or --clock gave one
+    clock_was_unset: bool
+    sample_rate: int | None
+    duration_us: int  # as far as it has been read
+    complete: bool  # read to its end
+    covered: tuple[Span, ...]  # the numbers of the segments that need no more work
+    role: Role
+    damage: str | None
+
+    @property
+    def is_timed(self) -> bool:
+        return bool(self.stamp) and not self.clock_was_unset
+
+    @property
+    def is_only_utc(self) -> bool:
+        """Any other offset was set by someone who meant local time."""
+        return not self.site.timezone and bool(self.stamp and self.stamp.utcoffset() == timedelta())
 
     def time_at(self, offset_us: int) -> datetime | None:
-        return self.start and self.start + timedelta(microseconds=offset_us)
+        return self.stamp and moment(self.stamp, self.site, offset_us)
+
+    def local_time(self, offset_us: int) -> datetime:
+        """For a recording that `is_timed`."""
+        assert self.stamp
+        if self.is_only_utc:
+            raise CallsiftError(
+                f"The recordings of site '{self.site.name}' are stamped in UTC, so their local "
+                "time is unknown. Give the site's zone with `callsift embed FOLDER --timezone "
+                "Australia/Brisbane` or `callsift import sites`; nothing is embedded twice."
+            )
+        return moment(self.stamp, self.site, offset_us)
+
+
+def moment(stamp: datetime, site: Site, offset_us: int = 0) -> datetime:
+    """So long after a stamp, on the site's clock if that is known."""
+    elapsed = timedelta(microseconds=offset_us)
+    if not site.timezone:
+        return stamp + elapsed
+    local = zone(site.timezone)
+    # By way of UTC, because the clocks may change during a recording.
+    return (stamp.replace(tzinfo=stamp.tzinfo or local).astimezone(UTC) + elapsed).astimezone(local)
 
 
 class Segment(NamedTuple):

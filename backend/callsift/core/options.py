@@ -13,3 +13,16 @@ class Metric(StrEnum):
 
 class Plan(StrEnum):
     BUILD = "build"
+
+
+class Key(StrEnum):
+    """What a ranking can be divided by."""
+
+    SITE = "site"
+    REGION = "region"
+    RECORDING = "recording"
+    DAY = "day"
+    NIGHT = "night"
+    WEEK = "week"
+    MONTH = "month"
+    EXAMPLE = "example"

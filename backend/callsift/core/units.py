@@ -7,6 +7,7 @@ Floats = NDArray[np.float32]
 Integers = NDArray[np.int64]
 
 SECOND = 1_000_000
+HOUR = 3600 * SECOND
 
 
 def to_samples(microseconds: int, rate: int) -> int:
@@ -17,13 +18,9 @@ def to_microseconds(samples: int, rate: int) -> int:
     return (samples * SECOND + rate // 2) // rate
 
 
-def clock(seconds: float) -> str:
+def clock(seconds: float, decimals: int = 1) -> str:
     """A position as an audio player shows it: 0:07, 12:30.5 or 1:02:03."""
-    minutes, rest = divmod(round(seconds, 1), 60)
+    minutes, rest = divmod(round(seconds, decimals), 60)
     hours, minutes = divmod(int(minutes), 60)
-    tail = f"{rest:04.1f}".removesuffix(".0")
+    tail = f"{rest:0{decimals + 3}.{decimals}f}".rstrip("0").removesuffix(".")
     return f"{hours}:{minutes:02}:{tail}" if hours else f"{minutes}:{tail}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -27,7 +27,7 @@ def prepare(workspace: Workspace) -> Survey:
 
 
 def choose_model(workspace: Workspace) -> str:
-    encoder = workspace.encoder()
+    encoder, _ = workspace.settings()
     try:
         encoder.load()
     except WeightsMissingError as error:
@@ -44,5 +44,5 @@ def _holds_other_data(workspace: Workspace, survey: Survey) -> bool:
     if not survey.folder.exists():
         return workspace.path.exists() and any(workspace.path.iterdir())
     return workspace.exists() and any(
-        not recording.path.is_relative_to(survey.folder) for recording in workspace.recordings()
+        not recording.file.is_relative_to(survey.folder) for recording in workspace.recordings()
     )

@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
+from callsift.core.framing import Framing
 from callsift.core.units import Floats, to_samples
 
 # One segment's samples to its embedding. It may be called from many threads at once.
@@ -17,7 +20,11 @@ class Encoder:
     dimensions: int
     top_hz: int  # it hears nothing above this
     load: Callable[[], Encode]
+    never_negative: bool = False
 
-    @property
-    def segment_samples(self) -> int:
-        return to_samples(self.segment_us, self.rate)
+    def framing(self, overlap: float = 0, speed: float = 1) -> Framing:
+        return Framing(to_samples(self.segment_us, self.rate), self.segment_us, overlap, speed)
+
+
+def is_usable(embedding: Floats) -> bool:
+    return bool(np.isfinite(embedding).all() and embedding.any())

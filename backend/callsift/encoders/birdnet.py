@@ -44,4 +44,12 @@ def _load() -> Encode:
     return encode
 
 
-BIRDNET = Encoder("birdnet-2.4", 48_000, 3 * SECOND, dimensions=1024, top_hz=15_000, load=_load)
+BIRDNET = Encoder(
+    "birdnet-2.4",
+    48_000,
+    3 * SECOND,
+    dimensions=1024,
+    top_hz=15_000,
+    load=_load,
+    never_negative=True,
+)

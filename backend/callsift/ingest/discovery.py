@@ -1,4 +1,4 @@
-"""Finding the recordings in folders."""
+"""Finding files in folders."""
 
 import os
 import re
@@ -9,31 +9,25 @@ from pathlib import Path
 from callsift.core.errors import CallsiftError
 
 # WAC and W4V cannot be decoded, but they are recordings, so users must hear that they were missed.
-_SUFFIX = re.compile(
-    r"\.(wave?|w64|rf64|bwf|flac|mp3|og[ga]|opus|m4a|aac|aif[fc]?|caf|wv|wac|w4v)", re.IGNORECASE
+AUDIO = re.compile(
+    r"\.(wave?|w64|rf64|bwf|flac|mp3|og[ga]|opus|m4a|aac|aif[fc]?|caf|wv|wac|w4v|sud|wma)$",
+    re.IGNORECASE,
 )
 _LITTER = frozenset({"$recycle.bin", "system volume information", "__macosx", "@eadir"})
 
 
-@dataclass(frozen=True)
-class Found:
-    path: Path
-    site: str | None
-
-
 @dataclass
 class Discovery:
-    files: list[Found] = field(default_factory=list)
+    roots: dict[Path, Path] = field(default_factory=dict)  # each file, and what it was found under
     unreadable: dict[Path, str] = field(default_factory=dict)
 
 
-def discover(paths: Sequence[Path]) -> Discovery:
-    """Audio files in the order of their names. The site is the first folder under each path."""
+def discover(paths: Sequence[Path], names: re.Pattern[str] = AUDIO) -> Discovery:
+    """Files in the order of their names, without the litter that operating systems leave."""
     discovery = Discovery()
-    files: dict[Path, Found] = {}
     visited: set[Path] = set()
 
-    def walk(folder: Path, site: str | None) -> Iterator[Found]:
+    def walk(folder: Path) -> Iterator[Path]:
         if (real := folder.resolve()) in visited:  # links can make a circle
             return
         visited.add(real)
@@ -43,26 +37,36 @@ def discover(paths: Sequence[Path]) -> Discovery:
             discovery.unreadable[folder] = str(error.strerror).lower()
             return
         for entry in entries:
-            path = folder / entry.name
             if entry.name.startswith(".") or entry.name.lower() in _LITTER:
                 continue
             if entry.is_dir():
-                yield from walk(path, site or entry.name)
-            elif _SUFFIX.fullmatch(path.suffix):
-                yield Found(path, site)
+                yield from walk(folder / entry.name)
+            elif names.search(entry.name):
+                yield folder / entry.name
 
-    for given in paths:
-        root = given.expanduser().resolve()
-        if not root.exists():
-            raise CallsiftError(
-                f"{given} does not exist. Check its spelling, and that its drive is connected."
-            )
-        for found in walk(root, None) if root.is_dir() else [Found(root, None)]:
-            files.setdefault(found.path, found)
-    if not files and not discovery.unreadable:
+    for root in map(existing, paths):
+        for path in walk(root) if root.is_dir() else [root]:
+            try:
+                str(path).encode()
+                discovery.roots.setdefault(path, root)
+            except UnicodeEncodeError:
+                discovery.unreadable[path] = "its name is not valid text; rename it"
+    return discovery
+
+
+def discover_audio(paths: Sequence[Path]) -> Discovery:
+    discovery = discover(paths)
+    if not discovery.roots and not discovery.unreadable:
         raise CallsiftError(
             f"There are no audio files in {', '.join(map(str, paths))}. Choose a folder that holds "
             "WAV, FLAC, MP3, Ogg, Opus, M4A or AIFF files, at any depth."
         )
-    discovery.files = list(files.values())
     return discovery
+
+
+def existing(given: Path) -> Path:
+    if not (path := given.expanduser().resolve()).exists():
+        raise CallsiftError(
+            f"{given} does not exist. Check its spelling, and that its drive is connected."
+        )
+    return path

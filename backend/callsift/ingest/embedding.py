@@ -6,31 +6,41 @@ so one long file keeps a machine as busy as a thousand short ones. Only the call
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
-from callsift.audio.decoding import open_audio
-from callsift.audio.names import start_in
-from callsift.audio.segments import Cut, cut
-from callsift.core.errors import UnreadableAudioError
-from callsift.core.files import sha256
-from callsift.core.locks import exclusive
-from callsift.core.nouns import Recording, Segment
-from callsift.core.units import Floats
+from callsift.audio.decoding import LONGEST_DAYS
+from callsift.core.concurrency import interleaved, mapped
+from callsift.core.framing import IDS_A_RECORDING
+from callsift.core.nouns import Recording, Role
+from callsift.core.selection import Hours, Selection
+from callsift.core.spans import Span, difference, merged
+from callsift.core.units import HOUR
 from callsift.encoders import Encode
-from callsift.ingest.concurrency import interleaved, mapped
-from callsift.ingest.discovery import Discovery, Found
-from callsift.store import recordings
+from callsift.ingest.batches import Batch, Job, batches, encoded
+from callsift.ingest.discovery import Discovery
+from callsift.ingest.placing import Placer, Placing
+from callsift.ingest.sighting import Lookout
+from callsift.store import files, recordings, shards
 from callsift.store.catalogue import Catalogue
-from callsift.store.recordings import Sighting, Stamp
-from callsift.store.shards import Progress, ShardWriter
+from callsift.store.files import Sighting, Stamp, Unreadable
+from callsift.store.shards import Piece
 
 OnProgress = Callable[[float], None]  # the share of the work that is done, from 0 to 1
 
-_BATCH = 4
+
+@dataclass(frozen=True)
+class Order:
+    """What to embed, and how."""
+
+    found: Discovery
+    jobs: int | None = None  # all cores
+    placing: Placing = field(default_factory=Placing)
+    hours: Hours | None = None
+    role: Role = Role.ARCHIVE
+    on_progress: OnProgress = lambda share: None
 
 
 @dataclass
@@ -40,139 +50,143 @@ class Embedded:
     recordings: int = 0
     segments: int = 0
     unchanged: int = 0
+    relinked: int = 0  # files that had moved, or whose embeddings had been imported
     copies: int = 0  # files whose content is known under another path
+    untimed: int = 0  # left out by `hours`, for lack of a start time
+    outside_hours: int = 0
     unreadable: dict[Path, str] = field(default_factory=dict)
+    damaged: dict[Path, str] = field(default_factory=dict)  # embedded, all but a part
 
 
-@dataclass(frozen=True)
-class _Batch:
-    path: Path
-    cuts: list[Cut]
-    progress: Progress
-    bytes_done: float
-    problem: str | None = None
-
-
-def embed(
-    catalogue: Catalogue, encode: Encode, found: Discovery, jobs: int, on_progress: OnProgress
-) -> Embedded:
-    refusal = "Another `callsift embed` is at work in this workspace. Wait for it to finish."
-    with exclusive(catalogue.folder, "embed", refusal), threadpool_limits(1):
-        return _Run(catalogue, encode, found, on_progress).finish(jobs)
+def embed(catalogue: Catalogue, encode: Encode, order: Order) -> Embedded:
+    with shards.writing(catalogue) as writer, threadpool_limits(1):
+        return _Run(catalogue, encode, order).finish(writer)
 
 
 class _Run:
-    def __init__(
-        self, catalogue: Catalogue, encode: Encode, found: Discovery, on_progress: OnProgress
-    ) -> None:
+    def __init__(self, catalogue: Catalogue, encode: Encode, order: Order) -> None:
         self._catalogue = catalogue
-        self._encoder = catalogue.encoder
+        self._framing = catalogue.framing
         self._encode = encode
-        self._on_progress = on_progress
-        self._result = Embedded(unreadable=dict(found.unreadable))
-        self._new = list(self._changed(found.files))
-        self._bytes_total = sum(stamp.size for _, stamp in self._new)
+        self._order = order
+        self._result = Embedded(unreadable=dict(order.found.unreadable))
+        self._placer = Placer(catalogue, order.placing, order.found.roots)
+        self._known = {each.id: each for each in recordings.every(catalogue)}
+        self._new = dict(self._changed())
+        self._bytes_total = sum(self._new.values())
         self._bytes_done = 0.0
 
-    def finish(self, jobs: int) -> Embedded:
-        writer = ShardWriter(self._catalogue)
+    def finish(self, writer: shards.ShardWriter) -> Embedded:
+        from joblib import cpu_count  # it knows of containers' and clusters' limits
+
+        jobs, roots = self._order.jobs or cpu_count(), self._order.found.roots
+        site_of = {path: self._placer.site_of(path) for path in self._new}
+        self._placer.save()
+        lookout = Lookout(self._catalogue, self._encode, list(self._known.values()))
+
+        def encode(batch: Batch) -> tuple[Batch, Piece]:
+            return batch, encoded(batch, self._encode)
+
         with ThreadPoolExecutor(jobs) as readers, ThreadPoolExecutor(jobs) as encoders:
-            streams = self._streams(mapped(_identify, self._new, readers, ahead=jobs))
-            batches = interleaved(streams, readers, width=jobs)
-            for batch, segments, embeddings in mapped(self._embed, batches, encoders, 4 * jobs):
-                writer.add(segments, embeddings, batch.progress)
-                self._count(batch, len(segments))
-        writer.flush()
+            work = self._jobs(mapped(lookout.look, self._new, readers, ahead=jobs), site_of)
+            ready = interleaved(map(batches, work), readers, width=jobs)
+            for batch, piece in mapped(encode, ready, encoders, 4 * jobs):
+                writer.add(piece)
+                self._count(batch, piece)
+        failed = (
+            Unreadable(path, site_of.get(path) or self._placer.site_of(path), reason)
+            for path, reason in self._result.unreadable.items()
+            if path in roots
+        )
+        files.set_unreadable(self._catalogue, set(roots), failed)
         return self._result
 
-    def _changed(self, files: list[Found]) -> Iterator[tuple[Found, Stamp]]:
-        known = recordings.embedded_files(self._catalogue)
-        for file in files:
+    def _changed(self) -> Iterator[tuple[Path, int]]:
+        """The files that need reading, and their sizes. The rest are only corrected."""
+        known, settled = files.known(self._catalogue), []
+        for path in self._order.found.roots:
             try:
-                str(file.path).encode()
-                stamp = Stamp.of(file.path)
-            except UnicodeEncodeError:
-                self._result.unreadable[file.path] = "its name is not valid text; rename it"
+                stamp = Stamp.of(path)
             except OSError as error:
-                self._result.unreadable[file.path] = str(error.strerror).lower()
+                self._result.unreadable[path] = str(error.strerror).lower()
+                continue
+            earlier, number = known.get(str(path), (None, 0))
+            recording = self._known.get(number) if earlier == stamp else None
+            if not recording or recording.role not in (Role.ARCHIVE, self._order.role):
+                yield path, stamp.size
+            elif recording.path == path:
+                settled.append((recording, stamp.size))
+            elif recording.complete and recording.path.exists():
+                self._result.copies += 1
             else:
-                if known.get(str(file.path)) == stamp:
-                    self._result.unchanged += 1
-                else:
-                    yield file, stamp
+                yield path, stamp.size
+        with self._catalogue.transaction():
+            settled = [(self._placer.correct(recording), size) for recording, size in settled]
+        yield from ((each.path, size) for each, size in settled if self._has_work(each))
 
-    def _streams(self, sightings: Iterator[Sighting | str]) -> Iterator[Iterator[_Batch]]:
-        started = set()
-        for (file, stamp), seen in zip(self._new, sightings, strict=True):
+    def _has_work(self, recording: Recording, *, moved: bool = False) -> bool:
+        """If not, it is counted under the reason."""
+        if self._remaining(recording):
+            return True
+        if moved:
+            self._result.relinked += 1
+        elif not self._order.hours or self._wanted(recording):
+            self._result.unchanged += 1
+        elif recording.is_timed:
+            self._result.outside_hours += 1
+        else:
+            self._result.untimed += 1
+        return False
+
+    def _wanted(self, recording: Recording) -> tuple[Span, ...]:
+        if not self._order.hours:
+            return ((0, IDS_A_RECORDING),)
+        if not recording.is_timed:
+            return ()
+        end_us = recording.duration_us if recording.complete else LONGEST_DAYS * 24 * HOUR
+        stretches = Selection(hours=self._order.hours).stretches(recording, end_us)
+        number = self._framing.number_from
+        return merged((number(start_us), number(end_us)) for start_us, end_us, _ in stretches)
+
+    def _remaining(self, recording: Recording) -> tuple[Span, ...]:
+        return difference(self._wanted(recording), recording.covered)
+
+    def _jobs(self, sightings: Iterator[Sighting | str], site_of: dict[Path, str]) -> Iterator[Job]:
+        met = set()
+        for (path, size), seen in zip(self._new.items(), sightings, strict=True):
             if isinstance(seen, str):
-                self._result.unreadable[file.path] = seen
-            else:
-                recording = recordings.register(self._catalogue, seen)
-                if not recording.complete and recording.id not in started:
-                    started.add(recording.id)
-                    yield self._batches(recording, seen)
-                    continue
-                if recording.path == file.path:
-                    self._result.unchanged += 1
-                else:
-                    self._result.copies += 1
-            self._advance(stamp.size)
+                self._result.unreadable[path] = seen
+                self._advance(size)
+                continue
+            recording = files.register(self._catalogue, seen, site_of[path], self._order.role)
+            if recording.path == path:
+                recording = self._placer.correct(recording)
+            is_first, earlier = recording.id not in met, self._known.get(recording.id)
+            met.add(recording.id)
+            if recording.path != path and not (is_first and self._remaining(recording)):
+                self._result.copies += 1
+            elif not is_first:
+                self._result.unchanged += 1
+            elif self._has_work(recording, moved=bool(earlier and earlier.path != path)):
+                is_clip = recording.role == Role.CLIP
+                yield Job(
+                    recording.id, path, size, self._framing, self._remaining(recording), is_clip
+                )
+                continue
+            self._advance(size)
 
-    def _batches(self, recording: Recording, seen: Sighting) -> Iterator[_Batch]:
-        """What is left of a recording. The last batch completes it, or says why not."""
-        progress = Progress(recording.id, recording.duration_us, complete=False)
-        bytes_left, problem = float(seen.stamp.size), None
-        cuts: list[Cut] = []
-        try:
-            with open_audio(seen.path) as audio:
-                batch_us = _BATCH * self._encoder.segment_us
-                batch_bytes = bytes_left * batch_us / max(audio.stated_duration_us, batch_us)
-                # Decoding up to where an earlier run stopped is exact, and cheap beside encoding.
-                for piece in cut(audio, self._encoder.rate, self._encoder.segment_us):
-                    if piece.end_us <= recording.duration_us:
-                        continue
-                    cuts.append(piece)
-                    progress = replace(progress, duration_us=piece.end_us)
-                    if len(cuts) == _BATCH:
-                        share = min(batch_bytes, bytes_left)
-                        yield _Batch(seen.path, cuts, progress, share)
-                        cuts, bytes_left = [], bytes_left - share
-        except UnreadableAudioError as error:
-            problem = error.reason
-        if not problem and not progress.duration_us:
-            problem = "it holds no sound"
-        yield _Batch(seen.path, cuts, replace(progress, complete=not problem), bytes_left, problem)
-
-    def _embed(self, batch: _Batch) -> tuple[_Batch, list[Segment], Floats]:
-        segments, embeddings = [], []
-        for start_us, end_us, samples in batch.cuts:
-            if samples is not None and is_usable(embedding := self._encode(samples)):
-                segments.append(Segment(batch.progress.recording, start_us, end_us))
-                embeddings.append(embedding)
-        return batch, segments, np.array(embeddings, "f4").reshape(-1, self._encoder.dimensions)
-
-    def _count(self, batch: _Batch, segments: int) -> None:
-        self._result.segments += segments
-        self._result.recordings += batch.progress.complete
+    def _count(self, batch: Batch, piece: Piece) -> None:
+        self._result.segments += len(piece.numbers)
         if batch.problem:
-            self._result.unreadable[batch.path] = batch.problem
+            self._result.unreadable[batch.job.path] = batch.problem
+        elif piece.complete:
+            is_outside = self._order.hours and batch.job.wanted[0][0] >= batch.cuts_in_file
+            self._result.outside_hours += bool(is_outside)
+            self._result.recordings += not is_outside
+        if piece.damage:
+            self._result.damaged[batch.job.path] = piece.damage
         self._advance(batch.bytes_done)
 
     def _advance(self, done: float) -> None:
         self._bytes_done += done
-        self._on_progress(min(1, self._bytes_done / max(self._bytes_total, 1)))
-
-
-def is_usable(embedding: Floats) -> bool:
-    return bool(np.isfinite(embedding).all() and embedding.any())
-
-
-def _identify(new: tuple[Found, Stamp]) -> Sighting | str:
-    """What a file holds, or why it cannot be read."""
-    file, stamp = new
-    try:
-        with open_audio(file.path) as audio:
-            fingerprint, start = sha256(file.path), start_in(file.path.name)
-            return Sighting(file.path, stamp, fingerprint, audio.rate, file.site, start)
-    except UnreadableAudioError as error:
-        return error.reason
+        self._order.on_progress(min(1, self._bytes_done / max(self._bytes_total, 1)))

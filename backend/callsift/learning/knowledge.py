@@ -27,12 +27,16 @@ class Knowledge:
             self._last_verdict = verdicts.last_id(catalogue)
         self.archive = archive.refreshed()  # after the verdicts, so that it holds their segments
         self.labels = resolve(self.verdicts)
-        self._decided = sorted(item for item in self.labels.items() if item[1] != Answer.UNSURE)
+        decided = sorted(item for item in self.labels.items() if item[1] != Answer.UNSURE)
+        ids = self.archive.ids(segment for segment, _ in decided)
+        held = self.archive.holds(ids)  # an imported label can be on a part that is not embedded
+        self._ids = ids[held]
+        self._is_target = np.array([label == Answer.POSITIVE for _, label in decided], bool)[held]
         self._embeddings = np.stack([example.embedding for example in self.examples])
 
     @property
     def has_labels(self) -> bool:
-        return bool(self._decided)
+        return bool(len(self._ids))
 
     def nearness(self, metric: Metric) -> Scorer:
         return nearness(metric, self._embeddings, self.archive.mean)
@@ -47,11 +51,11 @@ class Knowledge:
         stored = rounds.latest(self._catalogue, self.target)
         if stored and stored.basis == basis:
             return stored
-        weights, bias = train(self.archive, self._embeddings, self.labels, _SEED)
+        weights, bias = train(self.archive, self._embeddings, self._ids, self._is_target, _SEED)
         trained = Round(0, weights, bias, _SEED, self._last_verdict, basis)
         return rounds.append(self._catalogue, self.target, trained) if self.has_labels else trained
 
     def _basis(self) -> str:
-        examples = [(example.id, 0, 0, 2) for example in self.examples]
-        labels = [(*segment, label == Answer.POSITIVE) for segment, label in self._decided]
-        return hashlib.sha256(np.array(examples + labels, "<i8").tobytes()).hexdigest()
+        examples = [-example.id for example in self.examples]
+        parts = examples, self._ids, self._is_target
+        return hashlib.sha256(np.concatenate(parts, dtype="<i8").tobytes()).hexdigest()

@@ -1,11 +1,9 @@
 """Fitting a linear SVM to examples and labels."""
 
-from collections.abc import Mapping
-
 import numpy as np
+from numpy.typing import NDArray
 
-from callsift.core.nouns import Answer, Segment
-from callsift.core.units import Floats
+from callsift.core.units import Floats, Integers
 from callsift.store.archive import Archive
 from callsift.store.rows import unit_length
 
@@ -16,20 +14,18 @@ _WEAK_WEIGHT = 0.1
 
 
 def train(
-    archive: Archive, examples: Floats, labels: Mapping[Segment, Answer], seed: int
+    archive: Archive, examples: Floats, ids: Integers, is_target: NDArray[np.bool], seed: int
 ) -> tuple[Floats, float]:
     """Weights and bias for embeddings of unit length, with the archive's mean folded in."""
     from sklearn.svm import LinearSVC  # a second to import, which a plain search can do without
 
-    decided = sorted(segment for segment, label in labels.items() if label != Answer.UNSURE)
-    labelled = archive.positions(decided)
-    draws = min(archive.size, _WEAK_NEGATIVES)
-    weak = np.setdiff1d(np.random.default_rng(seed).choice(archive.size, draws, False), labelled)
+    rng, size = np.random.default_rng(seed), archive.pool.size
+    weak = np.setdiff1d(archive.pool.at(rng.choice(size, min(size, _WEAK_NEGATIVES), False)), ids)
 
-    stored = archive.rows(np.concatenate([labelled, weak])).embeddings()
+    stored = archive.rows(np.concatenate([ids, weak])).embeddings()
     # The mean itself is one more weak negative, so there are two classes in any archive.
     features = np.vstack([unit_length(np.vstack([examples, stored])), archive.mean]) - archive.mean
-    sure = [True] * len(examples) + [labels[segment] == Answer.POSITIVE for segment in decided]
+    sure = [True] * len(examples) + is_target.tolist()
     is_positive = sure + [False] * (len(weak) + 1)
     emphasis = [1.0] * len(sure) + [_WEAK_WEIGHT] * (len(weak) + 1)
 

@@ -1,26 +1,93 @@
 """The exact best segments of an archive, in memory that does not grow with it."""
 
-import numpy as np
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from dataclasses import dataclass
 
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from callsift.core.concurrency import mapped
 from callsift.core.units import Floats, Integers
+from callsift.ranking import kernels
 from callsift.ranking.scorers import Scorer
-from callsift.store.archive import Archive
+from callsift.store.archive import Archive, Block
+from callsift.store.pool import Pool, ranges
+
+_WORTH_THREADS = 1 << 17  # dot products
+_MOST_THREADS = 8  # memory cannot feed more
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Group by group, and best first within each."""
+
+    ids: Integers
+    merits: Floats
+    groups: Integers
+
+    def __getitem__(self, which: Integers | slice) -> "Ranking":
+        return Ranking(self.ids[which], self.merits[which], self.groups[which])
+
+    @property
+    def ranks(self) -> Integers:
+        """Within its group, from 0."""
+        return np.arange(len(self.ids)) - np.searchsorted(self.groups, self.groups)
+
+
+def scored(
+    archive: Archive, pool: Pool, scorer: Scorer, threads: int | None = None
+) -> Iterator[tuple[Block, Floats]]:
+    """Every stored segment of a pool, block by block, with merits of shape (rows, vectors)."""
+
+    def score(block: Block) -> tuple[Block, Floats]:
+        return block, scorer.merits(block.rows, ranges(block.first_rows, block.counts))
+
+    threads = threads or min(os.cpu_count() or 1, _MOST_THREADS)
+    if threads == 1 or pool.size * len(scorer.vectors) < _WORTH_THREADS:
+        yield from map(score, archive.blocks(pool))
+        return
+    one_each = threadpool_limits(1) if len(scorer.vectors) > 1 else nullcontext()
+    with ThreadPoolExecutor(threads) as workers, one_each:
+        yield from mapped(score, archive.blocks(pool), workers, 2 * threads)
 
 
 def best(
-    archive: Archive, scorer: Scorer, top: int, without: Integers | None = None
-) -> tuple[Integers, Floats]:
-    """Positions and scores, best first. Ties go to the earlier position."""
-    positions: Integers = np.empty(0, np.int64)
-    merits: Floats = np.empty(0, np.float32)
-    for block in archive.blocks():
-        found = scorer.merits(block.rows).max(axis=1)
-        floor = merits[-1] if len(merits) == top else -np.inf
-        keep = np.flatnonzero((found >= floor) & (block.positions >= 0))
-        if without is not None:
-            keep = keep[~np.isin(block.positions[keep], without)]
-        positions = np.concatenate([positions, block.positions[keep]])
-        merits = np.concatenate([merits, found[keep]])
-        order = np.lexsort((positions, -merits))[:top]
-        positions, merits = positions[order], merits[order]
-    return positions, scorer.scores(merits)
+    archive: Archive, pool: Pool, scorers: Sequence[Scorer], top: int, threads: int | None = None
+) -> list[Ranking]:
+    """For each scorer, the top of each group, in one pass. Ties go to the earlier segment."""
+    pool = archive.searchable(pool)
+    sizes = np.minimum(np.bincount(pool.groups, pool.stops - pool.starts), min(top, pool.size))
+    sizes = sizes.astype(np.int64)
+    edges = np.concatenate([[0], np.cumsum(sizes)])
+    columns = np.cumsum([0, *(len(scorer.vectors) for scorer in scorers)])
+    heaps = np.full((len(scorers), edges[-1]), -np.inf, np.float32)
+    ids = np.full(heaps.shape, np.iinfo(np.int64).max)
+    for block, merits in scored(archive, pool, Scorer.joined(scorers), threads):
+        kernels.offer(
+            merits, block.first_ids, block.counts, block.groups, columns, edges, heaps, ids
+        )
+    groups = np.repeat(np.arange(len(sizes)), sizes)
+    rankings = (Ranking(*each, groups) for each in zip(ids, heaps, strict=True))
+    return [each[np.lexsort((each.ids, -each.merits, groups))] for each in rankings]
+
+
+def best_apart(archive: Archive, pool: Pool, scorers: Sequence[Scorer], top: int) -> list[Ranking]:
+    """The same, less any segment that overlaps a better one: that is one call, heard twice."""
+    reach = archive.framing.reach
+    rankings = best(archive, pool, scorers, top * (2 * reach + 1))
+    return [_apart(ranking, reach, top) for ranking in rankings] if reach else rankings
+
+
+def _apart(ranking: Ranking, reach: int, top: int) -> Ranking:
+    covered: set[tuple[int, int]] = set()
+    keep = []
+    pairs = zip(ranking.groups.tolist(), ranking.ids.tolist(), strict=True)
+    for place, (group, segment) in enumerate(pairs):
+        if (group, segment) not in covered:
+            keep.append(place)
+            covered.update((group, near) for near in range(segment - reach, segment + reach + 1))
+    kept = ranking[np.array(keep, np.int64)]
+    return kept[np.flatnonzero(kept.ranks < top)]

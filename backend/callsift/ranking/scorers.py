@@ -1,68 +1,86 @@
 """What ranks segments. Both metrics and the recogniser cost one dot product a vector."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from callsift.core.nouns import Round
 from callsift.core.options import Metric
-from callsift.core.units import Floats
-from callsift.ranking.kernel import dots
+from callsift.core.units import Floats, Integers
+from callsift.ranking import kernels
 from callsift.store.rows import Rows, unit_length
 
+_FEW_VECTORS = 6  # beyond this, widening the rows once and using BLAS is faster
+_TILE = 192  # rows, which as floats stay in a core's own cache
 
-class Scorer(Protocol):
-    def merits(self, rows: Rows) -> Floats:
-        """(rows, vectors), where higher is better. A segment ranks by its best."""
+
+@dataclass(frozen=True)
+class Scorer:
+    """A segment x ranks by its highest merit over the vectors v.
+
+    A merit is `v @ x / |x| + bias`, or for a distance `-|v - x|²`.
+    """
+
+    vectors: Floats
+    biases: Floats
+    is_distance: NDArray[np.bool]
+
+    @classmethod
+    def linear(cls, vectors: ArrayLike, biases: ArrayLike) -> Self:
+        biases = np.array(biases, np.float32)
+        return cls(np.array(vectors, np.float32), biases, np.zeros(len(biases), bool))
+
+    @classmethod
+    def joined(cls, scorers: Sequence[Self]) -> Self:
+        parts = ((each.vectors, each.biases, each.is_distance) for each in scorers)
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def split(self) -> list[Self]:
+        """A scorer for each vector."""
+        parts = zip(self.vectors, self.biases, self.is_distance, strict=True)
+        return [type(self)(*(part[None] for part in each)) for each in parts]
+
+    def merits(self, rows: Rows, which: Integers | None = None) -> Floats:
+        """(rows, vectors), for all the rows or those with these numbers."""
+        which = np.arange(len(rows)) if which is None else which
+        data, trailer = rows.data.view(), rows.trailer
+        data.flags.writeable = trailer.flags.writeable = False  # as if mapped, to compile once
+        products = np.empty((len(which), len(self.vectors)), np.float32)
+        if len(self.vectors) <= _FEW_VECTORS:
+            kernels.dots(data, which, self.vectors, products)
+        else:
+            tile = np.empty((_TILE, self.vectors.shape[1]), np.float32)
+            for start in range(0, len(which), _TILE):
+                part = which[start : start + _TILE]
+                kernels.widen(data, part, tile)
+                np.matmul(tile[: len(part)], self.vectors.T, products[start : start + _TILE])
+        sums = self.vectors.sum(axis=1)
+        kernels.finish(products, trailer, which, sums, self.biases, self.is_distance)
+        return products
 
     def scores(self, merits: Floats) -> Floats:
         """Merits as users see them."""
-
-
-@dataclass(frozen=True)
-class Linear:
-    """`weights @ x / |x| + bias`, for each row of weights."""
-
-    weights: Floats
-    biases: Floats
-
-    def merits(self, rows: Rows) -> Floats:
-        _, _, length = rows.trailer()
-        return dots(rows, self.weights) / length + self.biases
-
-    def scores(self, merits: Floats) -> Floats:
-        return merits
-
-
-@dataclass(frozen=True)
-class Euclidean:
-    """The distance between raw embeddings, as in Allen-Ankins et al. (2025)."""
-
-    examples: Floats
-
-    def merits(self, rows: Rows) -> Floats:
-        _, _, length = rows.trailer()
-        squared: Floats = length**2 - 2 * dots(rows, self.examples) + (self.examples**2).sum(1)
-        return -squared
-
-    def scores(self, merits: Floats) -> Floats:
-        distances: Floats = np.sqrt(np.maximum(-merits, 0))
-        return distances
+        return np.sqrt(np.maximum(-merits, 0)) if self.is_distance[0] else merits
 
 
 def nearness(metric: Metric, examples: Floats, mean: Floats) -> Scorer:
-    if metric == Metric.EUCLIDEAN:
-        return Euclidean(examples)
+    if metric == Metric.EUCLIDEAN:  # between raw embeddings, as in Allen-Ankins et al. (2025)
+        return Scorer(np.array(examples), -(examples**2).sum(axis=1), np.ones(len(examples), bool))
     centred = unit_length(examples) - mean
-    return Linear(centred, -centred @ mean)
+    return Scorer.linear(centred, -centred @ mean)
 
 
 def recogniser(trained: Round) -> Scorer:
-    return Linear(trained.weights[None], np.array([trained.bias], np.float32))
+    return Scorer.linear([trained.weights], [trained.bias])
+
+
+def confidence_of(scores: ArrayLike) -> NDArray[np.float64]:
+    """The recogniser's score through a sigmoid. Every confidence shown anywhere comes from here."""
+    return np.asarray(np.round(1 / (1 + np.exp(-np.asarray(scores, np.float64))), 6))
 
 
 def confidences(trained: Round, rows: Rows) -> list[float]:
-    """The recogniser's score through a sigmoid. Every confidence shown anywhere comes from here."""
-    scores = recogniser(trained).merits(rows)[:, 0].astype(np.float64)
-    return [round(value, 6) for value in (1 / (1 + np.exp(-scores))).tolist()]
+    return list(confidence_of(recogniser(trained).merits(rows)[:, 0]).tolist())

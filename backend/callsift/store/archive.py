@@ -1,120 +1,163 @@
-"""Every stored embedding, as arrays.
+"""Every stored embedding, as arrays, found by segment id."""
 
-A segment's *position* is its place in the order of recording and then time. Positions do not
-depend on how the rows fell into shards, and they hold for one `Archive` only.
-"""
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from callsift.core.errors import CallsiftError
+from callsift.core.framing import IDS_A_RECORDING
 from callsift.core.nouns import Segment
 from callsift.core.units import Floats, Integers
 from callsift.store import shards
 from callsift.store.catalogue import Catalogue
+from callsift.store.pool import Pool, overlaps, ranges
 from callsift.store.rows import Rows, row_bytes
 
-_BLOCK_ROWS = 1 << 16
-_RUN = np.dtype(
-    [
-        (name, np.int64)
-        for name in ("recording", "start_us", "end_us", "shard", "first_row", "segments", "live")
-    ]
-)
+_BLOCK_ROWS = 1 << 15
+_MOST_MAPS = 100  # each holds a file open, and macOS allows a process only 256
+
+
+@dataclass(frozen=True)
+class Shard:
+    path: Path
+    segments: int
+    dimensions: int
+
+    def map(self) -> Rows:
+        shape = self.segments, row_bytes(self.dimensions)
+        return Rows(np.asarray(np.memmap(self.path, np.uint8, "r", shape=shape)))
 
 
 @dataclass(frozen=True)
 class Block:
+    """Stretches of one shard's rows. Each has consecutive ids, and is in one group."""
+
+    shard: Shard
     rows: Rows
-    positions: Integers  # -1 for a row that must not be ranked
+    first_rows: Integers
+    first_ids: Integers
+    counts: Integers
+    groups: Integers
+
+    @property
+    def ids(self) -> Integers:
+        return ranges(self.first_ids, self.counts)
 
 
 class Archive:
+    """As of one moment. Embedding and merging may go on meanwhile."""
+
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
-        self._revision = _revision(catalogue)
-        encoder = catalogue.encoder
-        self._step_us = encoder.segment_us
-        self._width = row_bytes(encoder.dimensions)
-        # Runs before shards: an embed that commits between the two only adds shards.
-        runs = catalogue.rows(
-            """SELECT recording, start_us, end_us, shard, first_row, segments, NOT replaced
-               FROM runs JOIN recordings ON id = recording ORDER BY recording, start_us"""
-        )
-        stored = catalogue.rows("SELECT * FROM shards ORDER BY id")
-        self._runs = np.array([tuple(run) for run in runs], _RUN)
-        self._first = np.cumsum(self._runs["segments"]) - self._runs["segments"]
-        used = set(self._runs["shard"].tolist())
-        stored = [shard for shard in stored if shard["id"] in used]
-        self._files: dict[int, Path] = {
-            shard["id"]: shards.folder(catalogue) / shard["file"] for shard in stored
+        self.framing = catalogue.framing
+        self._dimensions = catalogue.encoder.dimensions
+        with catalogue.snapshot():
+            self._revision = _revision(catalogue)
+            stored = catalogue.rows("SELECT * FROM shards ORDER BY id")
+            runs = catalogue.integers(
+                """SELECT recording, number, segments, end_us, shard, first_row, role = 'archive'
+                   FROM runs JOIN recordings ON id = recording ORDER BY recording, number"""
+            )
+        recordings, numbers, counts, self._ends_us, self._shard, self._row, searched = runs
+        self._starts = recordings * IDS_A_RECORDING + numbers
+        self._stops = self._starts + counts
+        keep = searched == 1
+        self.pool = Pool(self._starts[keep], self._stops[keep], np.zeros(keep.sum(), np.int64))
+        self._shards = {
+            row["id"]: Shard(
+                shards.folder(catalogue) / row["file"], row["segments"], self._dimensions
+            )
+            for row in stored
         }
-        self.size = int(self._runs["segments"].sum())
-        if not self.size:
+        self._map = lru_cache(_MOST_MAPS)(Shard.map)
+        used = set(self._shard[keep].tolist())
+        sums = [np.frombuffer(row["unit_sum"], "<f8") for row in stored if row["id"] in used]
+        count = sum(self._shards[shard].segments for shard in used)
+        self.mean: Floats = np.asarray(sum(sums) / max(count, 1), np.float32)  # at unit length
+
+    def require_segments(self) -> "Archive":
+        if not self.pool.size:
             raise CallsiftError("No recordings are embedded yet. Run: callsift embed FOLDER")
-        total = sum(np.frombuffer(shard["unit_sum"], "<f8") for shard in stored)
-        self.mean: Floats = np.asarray(total / self.size, np.float32)  # at unit length
+        return self
 
     def refreshed(self) -> "Archive":
         return self if _revision(self._catalogue) == self._revision else Archive(self._catalogue)
 
-    def blocks(self) -> Iterator[Block]:
-        for shard in self._files:
-            data = self._map(shard).data
-            positions = np.full(len(data), -1)
-            mine = np.flatnonzero((self._runs["shard"] == shard) & (self._runs["live"] == 1))
-            counts = self._runs["segments"][mine]
-            rows = _ranges(self._runs["first_row"][mine], counts)
-            positions[rows] = _ranges(self._first[mine], counts)
-            for start in range(0, len(data), _BLOCK_ROWS):
-                part = slice(start, start + _BLOCK_ROWS)
-                yield Block(Rows(data[part]), positions[part])
+    def searchable(self, pool: Pool) -> Pool:
+        """Just those of a pool's segments that are stored, and part of the archive."""
+        return pool.within(self.pool.starts, self.pool.stops)
 
-    def rows(self, positions: Integers) -> Rows:
-        runs, within = self._locate(positions)
-        data = np.empty((len(positions), self._width), np.uint8)
-        for shard in np.unique(runs["shard"]):
-            here = runs["shard"] == shard
-            data[here] = self._map(shard).data[runs["first_row"][here] + within[here]]
+    def ids(self, segments: Iterable[Segment]) -> Integers:
+        return np.fromiter(map(self.framing.id_of, segments), np.int64)
+
+    def holds(self, ids: Integers) -> NDArray[np.bool]:
+        return Pool(self._starts, self._stops, self._shard).groups_of(ids) >= 0
+
+    def of_recordings(self, recordings: Iterable[int]) -> Integers:
+        firsts = np.array(sorted(recordings), np.int64) * IDS_A_RECORDING
+        _, _, starts, stops = overlaps(firsts, firsts + IDS_A_RECORDING, self._starts, self._stops)
+        return ranges(starts, stops - starts)
+
+    def segments(self, ids: Integers) -> list[Segment]:
+        """This and `rows` take ids that it `holds`."""
+        recordings, numbers = np.divmod(ids, IDS_A_RECORDING)
+        ends_us = self._ends_us[self._runs_of(ids)]
+        return list(
+            map(self.framing.segment, *(a.tolist() for a in (recordings, numbers, ends_us)))
+        )
+
+    def rows(self, ids: Integers) -> Rows:
+        runs = self._runs_of(ids)
+        data = np.empty((len(ids), row_bytes(self._dimensions)), np.uint8)
+        for shard in np.unique(self._shard[runs]).tolist():
+            if (rows := self._mapped(shard)) is None:
+                return self.refreshed().rows(ids)
+            here = self._shard[runs] == shard
+            data[here] = rows.data[self._row[runs[here]] + ids[here] - self._starts[runs[here]]]
         return Rows(data)
 
-    def segments(self, positions: Integers) -> list[Segment]:
-        runs, within = self._locate(positions)
-        starts = runs["start_us"] + within * self._step_us
-        ends = np.minimum(starts + self._step_us, runs["end_us"])
-        return list(map(Segment, runs["recording"].tolist(), starts.tolist(), ends.tolist()))
+    def blocks(self, pool: Pool) -> Iterator[Block]:
+        """The pool's stored rows, in the order in which they lie on disk."""
+        spans, runs, starts, stops = overlaps(pool.starts, pool.stops, self._starts, self._stops)
+        first_rows = self._row[runs] + starts - self._starts[runs]
+        order = np.lexsort((first_rows, self._shard[runs]))
+        numbers, firsts = np.unique(self._shard[runs[order]], return_index=True)
+        for shard, its in zip(numbers.tolist(), np.split(order, firsts[1:]), strict=False):
+            groups = pool.groups[spans[its]]
+            if (rows := self._mapped(shard)) is None:
+                moved = Pool.of_spans(np.column_stack([starts[its], stops[its], groups]))
+                yield from self.refreshed().blocks(moved)
+                continue
+            ends = np.cumsum(stops[its] - starts[its])
+            begins = ends - (stops[its] - starts[its])
+            for edge in range(0, ends[-1], _BLOCK_ROWS):
+                part = slice(*np.searchsorted(ends, [edge + 1, edge + _BLOCK_ROWS]) + np.arange(2))
+                skipped = np.maximum(edge - begins[part], 0)
+                yield Block(
+                    self._shards[shard],
+                    rows,
+                    first_rows[its[part]] + skipped,
+                    starts[its[part]] + skipped,
+                    np.minimum(ends[part], edge + _BLOCK_ROWS) - begins[part] - skipped,
+                    groups[part],
+                )
 
-    def positions(self, segments: Sequence[Segment]) -> Integers:
-        """Where these stored segments are."""
-        recordings, starts, _ = np.array(segments, np.int64).reshape(-1, 3).T
-        wanted = np.zeros(len(segments), _RUN)
-        wanted["recording"], wanted["start_us"] = recordings, starts
-        wanted["end_us"] = np.iinfo(np.int64).max  # sorts it after a run with the same start
-        run = np.searchsorted(self._runs, wanted) - 1
-        within = (starts - self._runs["start_us"][run]) // self._step_us
-        return np.asarray(self._first[run] + within)
+    def _runs_of(self, ids: Integers) -> Integers:
+        return np.searchsorted(self._starts, ids, side="right") - 1
 
-    def positions_in(self, recordings: Sequence[int]) -> Integers:
-        chosen = np.isin(self._runs["recording"], recordings)
-        return _ranges(self._first[chosen], self._runs["segments"][chosen])
-
-    def _locate(self, positions: Integers) -> tuple[NDArray[np.void], Integers]:
-        run = np.searchsorted(self._first, positions, side="right") - 1
-        return self._runs[run], positions - self._first[run]
-
-    def _map(self, shard: int) -> Rows:
-        # Mapped on each use: a map holds a file open, and macOS allows a process only 256.
-        runs = self._runs[self._runs["shard"] == shard]
-        shape = int((runs["first_row"] + runs["segments"]).max()), self._width
+    def _mapped(self, shard: int) -> Rows | None:
+        """None if it has since been merged into another."""
         try:
-            return Rows(np.asarray(np.memmap(self._files[shard], np.uint8, "r", shape=shape)))
+            return self._map(self._shards[shard])
         except (FileNotFoundError, ValueError) as error:
+            if not self._catalogue.value("SELECT 1 FROM shards WHERE id = ?", shard):
+                return None
             raise CallsiftError(
-                f"{self._files[shard]} is missing or cut short. Restore it from a backup."
+                f"{self._shards[shard].path} is missing or cut short. Run `callsift check`."
             ) from error
 
 
@@ -122,12 +165,6 @@ def _revision(catalogue: Catalogue) -> tuple[object, ...]:
     return tuple(
         catalogue.rows(
             """SELECT (SELECT max(id) FROM shards),
-                      (SELECT group_concat(id) FROM recordings WHERE replaced)"""
+                      (SELECT group_concat(id) FROM recordings WHERE role != 'archive')"""
         )[0]
     )
-
-
-def _ranges(starts: Integers, counts: Integers) -> Integers:
-    """`range(start, start + count)` for each pair, joined."""
-    shifts = np.repeat(starts - (np.cumsum(counts) - counts), counts)
-    return np.asarray(shifts + np.arange(len(shifts)))

@@ -3,13 +3,18 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from importlib import resources
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
 from callsift.core.errors import CallsiftError
+from callsift.core.framing import Framing
 from callsift.core.locks import patiently
+from callsift.core.units import Integers
 from callsift.encoders import Encoder, encoder_named
 
 FORMAT_VERSION = 1  # migrations/NNN.sql leads to version NNN
@@ -32,7 +37,7 @@ class Catalogue:
         return (folder / _FILE).exists()
 
     @classmethod
-    def create(cls, folder: Path, encoder: Encoder) -> None:
+    def create(cls, folder: Path, encoder: Encoder, framing: Framing) -> None:
         """Unless there is one already. It appears whole or not at all."""
         with patiently(folder, "create"):
             if cls.exists(folder):
@@ -41,7 +46,7 @@ class Catalogue:
             draft.unlink(missing_ok=True)
             with closing(cls(draft)) as catalogue:
                 catalogue._migrate()
-                catalogue.rows("INSERT INTO settings VALUES ('encoder', ?)", encoder.name)
+                catalogue.configure(encoder, framing)
                 catalogue.rows("PRAGMA journal_mode = WAL")
             draft.replace(folder / _FILE)
 
@@ -81,13 +86,27 @@ class Catalogue:
         rows = self.rows(sql, *values)
         return rows[0][0] if rows else None
 
+    def integers(self, sql: str) -> Integers:
+        """(columns, rows), without an object for each row."""
+        with self._lock:
+            cursor = self._connection.execute(sql)
+            values = np.fromiter(chain.from_iterable(cursor), np.int64)
+            return np.ascontiguousarray(values.reshape(-1, len(cursor.description)).T)
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return self._begun("BEGIN IMMEDIATE")
+
+    def snapshot(self) -> AbstractContextManager[None]:
+        """For reading one moment's state, without holding up a writer."""
+        return self._begun("BEGIN")
+
     @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def _begun(self, begin: str) -> Iterator[None]:
         with self._lock:
             if self._connection.in_transaction:
                 yield
                 return
-            self.rows("BEGIN IMMEDIATE")
+            self.rows(begin)
             try:
                 yield
                 self.rows("COMMIT")
@@ -105,6 +124,23 @@ class Catalogue:
     @property
     def encoder(self) -> Encoder:
         return encoder_named(self.setting("encoder") or "")
+
+    @property
+    def framing(self) -> Framing:
+        overlap, speed = (float(self.setting(name) or "") for name in ("overlap", "speed"))
+        return self.encoder.framing(overlap, speed)
+
+    def configure(self, encoder: Encoder, framing: Framing) -> None:
+        values = {"encoder": encoder.name, "overlap": framing.overlap, "speed": framing.speed}
+        with self.transaction():
+            for name, value in values.items():
+                self.rows("REPLACE INTO settings VALUES (?, ?)", name, str(value))
+
+    def has_segments(self) -> bool:
+        return bool(self.value("SELECT 1 FROM recordings WHERE duration_us > 0 LIMIT 1"))
+
+    def has_examples(self) -> bool:
+        return bool(self.value("SELECT 1 FROM examples LIMIT 1"))
 
     def _migrate(self) -> None:
         version = self.value("PRAGMA user_version")

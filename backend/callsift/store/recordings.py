@@ -1,98 +1,82 @@
-"""Recordings, and the files that hold them."""
+"""Recordings: their content, whichever file holds it."""
 
+import json
 import sqlite3
-from dataclasses import dataclass
+from collections.abc import Iterable
 from datetime import datetime
-from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple, Self
 
-from callsift.core.files import sha256
-from callsift.core.nouns import Recording
+from callsift.core import spans
+from callsift.core.nouns import Recording, Role, Site
+from callsift.core.spans import Span
+from callsift.core.zones import zone
+from callsift.store import sites
 from callsift.store.catalogue import Catalogue
 
-
-class Stamp(NamedTuple):
-    """While a file's stamp is the same, its content is taken to be."""
-
-    size: int
-    modified_ns: int
-
-    @classmethod
-    def of(cls, path: Path) -> Self:
-        status = path.stat()
-        return cls(status.st_size, status.st_mtime_ns)
-
-
-@dataclass(frozen=True)
-class Sighting:
-    """What was found at a path."""
-
-    path: Path
-    stamp: Stamp
-    fingerprint: str
-    sample_rate: int
-    site: str | None
-    start: datetime | None
+# An unset clock starts in 1970 or on 2000-01-01, and runs on from there.
+_RECORDINGS = """
+    SELECT *, start BETWEEN '1969-12-31' AND '1971' OR start LIKE '2000-%' AND site IN (
+        SELECT site FROM recordings WHERE start BETWEEN '2000-01-01' AND '2000-01-02'
+    ) AS unset FROM recordings"""
 
 
 def get(catalogue: Catalogue, recording: int) -> Recording:
-    return _recording(catalogue.rows("SELECT * FROM recordings WHERE id = ?", recording)[0])
+    [row] = catalogue.rows(f"{_RECORDINGS} WHERE id = ?", recording)
+    return _recording(row, sites.by_id(catalogue, row["site"]))
 
 
-def every(catalogue: Catalogue) -> list[Recording]:
-    return [_recording(row) for row in catalogue.rows("SELECT * FROM recordings ORDER BY path")]
+def some(catalogue: Catalogue, numbers: Iterable[int]) -> dict[int, Recording]:
+    return {number: get(catalogue, number) for number in set(numbers)}
 
 
-def embedded_files(catalogue: Catalogue) -> dict[str, Stamp]:
-    """The files that need no more work, unless they are copies of one that has gone."""
-    rows = catalogue.rows(
-        """SELECT files.*, recordings.path AS original FROM files
-           JOIN recordings ON recordings.id = recording WHERE complete"""
-    )
-    return {
-        row["path"]: Stamp(row["size"], row["modified_ns"])
-        for row in rows
-        if row["path"] == row["original"] or Path(row["original"]).exists()
-    }
+def every(catalogue: Catalogue, role: Role | None = None) -> list[Recording]:
+    rows = catalogue.rows(f"{_RECORDINGS} WHERE role = coalesce(?, role) ORDER BY id", role)
+    places = sites.by_id(catalogue)
+    return [_recording(row, places) for row in rows]
 
 
-def register(catalogue: Catalogue, seen: Sighting) -> Recording:
-    """The recording with this content, new or not. Its path follows a file that has moved."""
+def with_fingerprint(catalogue: Catalogue, fingerprint: str) -> Recording | None:
+    number = catalogue.value("SELECT id FROM recordings WHERE fingerprint = ?", fingerprint)
+    return get(catalogue, number) if number else None
+
+
+def create(catalogue: Catalogue, path: Path, site: str, start: datetime | None, role: Role) -> int:
+    """It has no audio until `files.register` gives it some."""
     with catalogue.transaction():
-        catalogue.rows(
-            """INSERT OR IGNORE INTO recordings (fingerprint, path, site, start, sample_rate)
-               VALUES (?, ?, ?, ?, ?)""",
-            seen.fingerprint,
-            str(seen.path),
-            seen.site,
-            seen.start and seen.start.isoformat(),
-            seen.sample_rate,
+        return int(
+            catalogue.value(
+                """INSERT INTO recordings (path, start, role, site, clock)
+                   SELECT ?, ?, ?, id, clock FROM sites WHERE id = ? RETURNING id""",
+                *(str(path), start and start.isoformat(), role, sites.number(catalogue, site)),
+            )
         )
-        found = catalogue.rows("SELECT * FROM recordings WHERE fingerprint = ?", seen.fingerprint)
-        recording = _recording(found[0])
-        catalogue.rows(
-            "REPLACE INTO files VALUES (?, ?, ?, ?)", str(seen.path), *seen.stamp, recording.id
-        )
-        if recording.replaced or not recording.path.exists():
-            _relink(catalogue, recording.id, str(seen.path))
-        _displace(catalogue, seen.path, keep=recording.id)
-        return get(catalogue, recording.id)
 
 
-def is_playable(catalogue: Catalogue, recording: Recording) -> bool:
-    """Whether its file is there, and still holds the audio that was embedded."""
-    if recording.replaced or not recording.path.is_file():
-        return False
-    path, stamp = str(recording.path), Stamp.of(recording.path)
-    if catalogue.value(
-        "SELECT 1 FROM files WHERE path = ? AND size = ? AND modified_ns = ?", path, *stamp
-    ):
-        return True
-    if _fingerprint(recording.path, stamp) != recording.fingerprint:
-        return False
-    catalogue.rows("UPDATE files SET size = ?, modified_ns = ? WHERE path = ?", *stamp, path)
-    return True
+def advance(
+    catalogue: Catalogue,
+    recording: int,
+    covered: Iterable[Span],
+    duration_us: int,
+    complete: bool,
+    damage: str | None,
+) -> None:
+    earlier = _spans(catalogue.value("SELECT covered FROM recordings WHERE id = ?", recording))
+    catalogue.rows(
+        """UPDATE recordings SET covered = ?1, damage = coalesce(?2, damage),
+               duration_us = iif(?3, ?4, iif(complete, duration_us, max(duration_us, ?4))),
+               complete = complete OR ?3
+           WHERE id = ?5""",
+        *(json.dumps(spans.merged([*earlier, *covered])), damage, complete, duration_us, recording),
+    )
+
+
+def segment_counts(catalogue: Catalogue) -> dict[int, int]:
+    rows = catalogue.rows("SELECT recording, sum(segments) FROM runs GROUP BY recording")
+    return dict(map(tuple, rows))
+
+
+def with_verdicts(catalogue: Catalogue) -> set[int]:
+    return {row[0] for row in catalogue.rows("SELECT DISTINCT recording FROM verdicts")}
 
 
 def totals(catalogue: Catalogue) -> tuple[int, int, int]:
@@ -100,40 +84,30 @@ def totals(catalogue: Catalogue) -> tuple[int, int, int]:
     count, duration_us, segments = catalogue.rows(
         """SELECT count(*), total(duration_us),
                   total((SELECT sum(segments) FROM runs WHERE recording = recordings.id))
-           FROM recordings WHERE NOT replaced AND duration_us > 0"""
+           FROM recordings WHERE role = 'archive' AND duration_us > 0"""
     )[0]
     return count, int(duration_us), int(segments)
 
 
-@lru_cache(maxsize=1024)
-def _fingerprint(path: Path, stamp: Stamp) -> str:
-    return sha256(path)
-
-
-def _displace(catalogue: Catalogue, path: Path, keep: int) -> None:
-    """Whatever lived at a path before moves to a copy of itself, or leaves the ranking."""
-    for (earlier,) in catalogue.rows(
-        "SELECT id FROM recordings WHERE path = ? AND id != ? AND NOT replaced", str(path), keep
-    ):
-        if copy := catalogue.value("SELECT path FROM files WHERE recording = ?", earlier):
-            _relink(catalogue, earlier, copy)
-        else:
-            catalogue.rows("UPDATE recordings SET replaced = 1 WHERE id = ?", earlier)
-
-
-def _relink(catalogue: Catalogue, recording: int, path: str) -> None:
-    catalogue.rows("UPDATE recordings SET path = ?, replaced = 0 WHERE id = ?", path, recording)
-
-
-def _recording(row: sqlite3.Row) -> Recording:
+def _recording(row: sqlite3.Row, places: dict[int, Site]) -> Recording:
+    stamp = row["start"] and datetime.fromisoformat(row["start"])
+    if stamp and not stamp.tzinfo and row["clock"]:
+        stamp = stamp.replace(tzinfo=zone(row["clock"]))
     return Recording(
         id=row["id"],
         fingerprint=row["fingerprint"],
         path=Path(row["path"]),
-        site=row["site"],
-        start=row["start"] and datetime.fromisoformat(row["start"]),
+        site=places[row["site"]],
+        stamp=stamp,
+        clock_was_unset=bool(row["unset"]),
         sample_rate=row["sample_rate"],
         duration_us=row["duration_us"],
         complete=bool(row["complete"]),
-        replaced=bool(row["replaced"]),
+        covered=_spans(row["covered"]),
+        role=Role(row["role"]),
+        damage=row["damage"],
     )
+
+
+def _spans(stored: str) -> tuple[Span, ...]:
+    return tuple((start, end) for start, end in json.loads(stored))

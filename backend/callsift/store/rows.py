@@ -29,13 +29,13 @@ class Rows:
     def __len__(self) -> int:
         return len(self.data)
 
-    def trailer(self) -> tuple[Floats, Floats, Floats]:
-        """Scale, offset and length, each of shape (rows, 1)."""
-        values = np.ascontiguousarray(self.data[:, -_TRAILER:]).view("<f4")
-        return values[:, :1], values[:, 1:2], values[:, 2:]
+    @property
+    def trailer(self) -> Floats:
+        """(rows, 3): scale, offset and length."""
+        return self.data[:, -_TRAILER:].view("<f4")
 
     def embeddings(self) -> Floats:
-        scale, offset, _ = self.trailer()
+        scale, offset = self.trailer[:, :1], self.trailer[:, 1:2]
         return self.data[:, :-_TRAILER].astype(np.float32) * scale + offset
 
 

@@ -1,24 +1,15 @@
 """Targets and their examples."""
 
 import hashlib
-import unicodedata
 from pathlib import Path
 
 import numpy as np
 
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Example, Sound, Target
+from callsift.core.text import checked_name, fold
 from callsift.core.units import Floats
 from callsift.store.catalogue import Catalogue
-
-_LONGEST_NAME = 200
-
-
-def checked_name(name: str) -> str:
-    name = " ".join(name.split())
-    if not 0 < len(name) <= _LONGEST_NAME or any(map(_is_control, name)):
-        raise CallsiftError(f"A target needs a name of 1 to {_LONGEST_NAME} printable characters.")
-    return name
 
 
 def every(catalogue: Catalogue) -> list[Target]:
@@ -26,7 +17,7 @@ def every(catalogue: Catalogue) -> list[Target]:
 
 
 def named(catalogue: Catalogue, name: str) -> Target:
-    folded = _fold(checked_name(name))
+    folded = fold(checked_name(name, "target"))
     if rows := catalogue.rows("SELECT id, name FROM targets WHERE folded_name = ?", folded):
         return Target(*rows[0])
     known = ", ".join(f"'{target.name}'" for target in every(catalogue))
@@ -38,9 +29,9 @@ def named(catalogue: Catalogue, name: str) -> Target:
 
 def create(catalogue: Catalogue, name: str) -> Target:
     """The target of this name, whatever its letter case; made if it is new."""
-    name = checked_name(name)
+    name = checked_name(name, "target")
     catalogue.rows(
-        "INSERT OR IGNORE INTO targets (name, folded_name) VALUES (?, ?)", name, _fold(name)
+        "INSERT OR IGNORE INTO targets (name, folded_name) VALUES (?, ?)", name, fold(name)
     )
     return named(catalogue, name)
 
@@ -73,11 +64,3 @@ def example_sound(catalogue: Catalogue, example: int) -> Sound:
         "SELECT samples, sample_rate, start_us FROM examples WHERE id = ?", example
     )[0]
     return Sound(np.frombuffer(samples, "<f4"), rate, start_us)
-
-
-def _fold(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold()
-
-
-def _is_control(character: str) -> bool:
-    return unicodedata.category(character) in ("Cc", "Cs")

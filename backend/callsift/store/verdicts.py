@@ -1,8 +1,9 @@
 """The append-only record of what annotators answered."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 
 from callsift.core.nouns import Annotation, Answer, Segment, Target, Verdict
 from callsift.store.catalogue import Catalogue
@@ -48,3 +49,24 @@ def reconcile(
                 task,
             )
         return news
+
+
+def record_imported(
+    catalogue: Catalogue,
+    target: Target,
+    answers: Mapping[tuple[Segment, str], Answer],
+    source: Path,
+) -> int:
+    """Append each answer that is not already its annotator's last word. Returns how many."""
+    now = datetime.now(UTC).isoformat()
+    with catalogue.transaction():
+        last = {(v.segment, v.annotator): v.answer for v in standing(catalogue, target)}
+        news = [(key, answer) for key, answer in sorted(answers.items()) if last.get(key) != answer]
+        for (segment, annotator), answer in news:
+            catalogue.rows(
+                """INSERT INTO verdicts
+                   (target, recording, start_us, end_us, annotator, answer, given_at, source)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
+                *(target.id, *segment, annotator, answer, now, str(source)),
+            )
+    return len(news)

@@ -73,7 +73,7 @@ def create_app(
         match studio_task:
             case {"data": {"key": str(key)}} if task := tasks.find(catalogue, key, campaign):
                 known = shortlists.knowledge(task.question.target)
-                rows = known.archive.rows(known.archive.positions([task.question.segment]))
+                rows = known.archive.rows(known.archive.ids([task.question.segment]))
                 [score] = confidences(known.round, rows)
                 return {"result": [], "score": score, "model_version": _version(known.round.number)}
         return {"result": [], "score": None, "model_version": _version(newest_round())}

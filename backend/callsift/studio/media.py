@@ -7,7 +7,7 @@ from callsift.audio.decoding import read
 from callsift.core.errors import UnreadableAudioError
 from callsift.core.nouns import Question, Segment, Sound, Task
 from callsift.core.units import SECOND, clock
-from callsift.store import recordings, targets
+from callsift.store import files, recordings, targets
 from callsift.store.catalogue import Catalogue
 from callsift.studio.client import Json
 from callsift.studio.secret import Secret
@@ -26,6 +26,8 @@ class Media:
     def __init__(self, catalogue: Catalogue, secret: Secret, base_url: str) -> None:
         self._catalogue = catalogue
         self._encoder = catalogue.encoder
+        self._framing = catalogue.framing
+        self._context_us = round(_CONTEXT_US * self._framing.speed)
         self._secret = secret
         self._base_url = base_url
         # A browser asks for a clip's picture and, more than once, for its audio.
@@ -42,11 +44,11 @@ class Media:
             "target": question.target.name,
             "round": question.round,
             "confidence": question.confidence,
-            "site": recording.site or "",
+            "site": recording.site.name,
             "file": str(recording.path),
             "start_s": start_us / SECOND,
             "end_s": end_us / SECOND,
-            "caption": " · ".join(filter(None, [recording.site, when, place])),
+            "caption": " · ".join(filter(None, [recording.site.name, when, place])),
             "key": task.key,
             **self.links(task.key),
         }
@@ -64,23 +66,22 @@ class Media:
         box: tuple[int, int] | None
         if name.startswith("clip"):
             sound, box = self._clip(question.segment), question.segment[1:]
-            start_us, context_us = question.segment.start_us, _CONTEXT_US
+            start_us, context_us = question.segment.start_us, self._context_us
         else:
             sound, box = targets.example_sound(self._catalogue, question.example), None
             start_us, context_us = sound.start_us, 0
         if name.endswith(".wav"):
-            return clips.playable(sound)
+            return clips.playable(sound, self._framing.speed)
         # The clip and its example share a frequency axis, so that they can be compared by eye.
         rate = recordings.get(self._catalogue, question.segment.recording).sample_rate
-        end_us = start_us + self._encoder.segment_us + context_us
-        axes = spectrograms.Axes(
-            start_us - context_us, end_us, min(rate // 2, self._encoder.top_hz)
-        )
+        speed, end_us = self._framing.speed, start_us + self._framing.length_us + context_us
+        top_hz = min((rate or sound.rate) / 2, self._encoder.top_hz / speed)
+        axes = spectrograms.Axes(start_us - context_us, end_us, top_hz, speed)
         return spectrograms.draw(sound, axes, box)
 
     def _read_clip(self, segment: Segment) -> Sound:
         recording = recordings.get(self._catalogue, segment.recording)
-        if not recordings.is_playable(self._catalogue, recording):
+        if not files.is_playable(self._catalogue, recording):
             raise UnreadableAudioError(recording.path, "it has gone or changed since embedding")
-        start_us = max(0, segment.start_us - _CONTEXT_US)
-        return read(recording.path, start_us, segment.end_us + _CONTEXT_US)
+        start_us = max(0, segment.start_us - self._context_us)
+        return read(recording.path, start_us, segment.end_us + self._context_us)

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from callsift.core.locks import exclusive
 from callsift.core.nouns import Target
 from callsift.core.options import Metric, Plan
+from callsift.core.selection import Selection
+from callsift.ranking.groups import divide
 from callsift.store.archive import Archive
 from callsift.store.catalogue import Catalogue
 from callsift.studio.backend import create_app
@@ -57,9 +59,11 @@ def serve(
     plan: Plan,
     metric: Metric | None,
     connection: Connection,
+    selection: Selection,
 ) -> Iterator[Session]:
     with ExitStack() as stack:
-        archive = Archive(catalogue)
+        archive = Archive(catalogue).require_segments()
+        divide(catalogue, selection).announce()
         for target in targets:
             refusal = f"'{target.name}' is being labelled by another callsift. Stop that one first."
             stack.enter_context(exclusive(catalogue.folder, f"{plan}-{target.id}", refusal))
@@ -76,7 +80,9 @@ def serve(
         campaign = open_campaign(catalogue, client, plan, targets, metric)
         secret = Secret(catalogue.folder)
         media = Media(catalogue, secret, address)
-        shortlists = stack.enter_context(closing(Shortlists(catalogue, archive, campaign)))
+        shortlists = stack.enter_context(
+            closing(Shortlists(catalogue, archive, campaign, selection))
+        )
         feeder = Feeder(catalogue, client, campaign, media, shortlists)
         feeder.prepare()
 

@@ -5,12 +5,12 @@ import random
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
-import numpy as np
-
 from callsift.core.nouns import Campaign, Question, Target
+from callsift.core.selection import Selection
 from callsift.learning import plans
 from callsift.learning.knowledge import Knowledge
-from callsift.store import recordings, tasks
+from callsift.ranking.groups import divide
+from callsift.store import files, recordings, tasks
 from callsift.store.archive import Archive
 from callsift.store.catalogue import Catalogue
 
@@ -22,7 +22,10 @@ _LENGTH = 100  # enough to feed a team while a slow round trains
 class Shortlists:
     """`knowledge` may be called from any thread; the rest belongs to the feeder's."""
 
-    def __init__(self, catalogue: Catalogue, archive: Archive, campaign: Campaign) -> None:
+    def __init__(
+        self, catalogue: Catalogue, archive: Archive, campaign: Campaign, selection: Selection
+    ) -> None:
+        self._selection = selection
         self._catalogue = catalogue
         self._archive = archive
         self._campaign = campaign
@@ -83,14 +86,16 @@ class Shortlists:
     def _rank(self, target: Target) -> None:
         known = Knowledge(self._catalogue, self._archive, target)
         archive = self._archive = known.archive
-        asked = archive.positions(list(tasks.asked(self._catalogue, target)))
-        without = np.concatenate([asked, archive.positions_in(list(self._unplayable))])
-        self._ready[target] = plans.build(known, self._campaign.metric, _LENGTH, without)
+        pool = divide(self._catalogue, self._selection).pool
+        asked = archive.ids(tasks.asked(self._catalogue, target))
+        pool = plans.clear_of(pool, asked, archive.framing.reach)
+        pool = plans.clear_of(pool, archive.of_recordings(list(self._unplayable)), 0)
+        self._ready[target] = plans.build(known, self._campaign.metric, _LENGTH, pool)
         self._known[target] = known
 
     def _is_playable(self, number: int) -> bool:
         recording = recordings.get(self._catalogue, number)
-        if recordings.is_playable(self._catalogue, recording):
+        if files.is_playable(self._catalogue, recording):
             return True
         self._unplayable.add(number)
         if not self._warned:

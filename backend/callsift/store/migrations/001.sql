@@ -2,44 +2,77 @@
 
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 
+CREATE TABLE sites (
+    id          INTEGER PRIMARY KEY,
+    name        TEXT NOT NULL,
+    folded_name TEXT NOT NULL UNIQUE,
+    latitude    REAL,
+    longitude   REAL,
+    timezone    TEXT,
+    region      TEXT,
+    clock       TEXT                        -- what its new recordings inherit
+);
+
+-- How the files in a folder were given their sites, so that later ones are given them alike.
+CREATE TABLE site_rules (
+    folder  TEXT PRIMARY KEY,
+    site    TEXT,
+    pattern TEXT
+) WITHOUT ROWID;
+
 CREATE TABLE recordings (
     id          INTEGER PRIMARY KEY,
     fingerprint TEXT UNIQUE,                -- SHA-256 of the file
     path        TEXT NOT NULL,
-    site        TEXT,
-    start       TEXT,                       -- ISO 8601 as found, with an offset only if known
-    sample_rate INTEGER NOT NULL,
-    duration_us INTEGER NOT NULL DEFAULT 0, -- embedded so far
+    site        INTEGER NOT NULL REFERENCES sites,
+    start       TEXT,                       -- ISO 8601 as found, with an offset only if it had one
+    clock       TEXT,                       -- the zone of a start without an offset, if not local
+    sample_rate INTEGER,
+    duration_us INTEGER NOT NULL DEFAULT 0, -- as far as it has been read
     complete    INTEGER NOT NULL DEFAULT 0,
-    replaced    INTEGER NOT NULL DEFAULT 0
+    covered     TEXT NOT NULL DEFAULT '[]', -- JSON spans of segment numbers that need no more work
+    role        TEXT NOT NULL,
+    damage      TEXT
 );
 CREATE INDEX recordings_by_path ON recordings (path);
+CREATE INDEX recordings_by_start ON recordings (start);
+CREATE INDEX recordings_set_aside ON recordings (id) WHERE role != 'archive';
 
 -- What each path held when last read. Copies of a recording are several files.
 CREATE TABLE files (
     path        TEXT PRIMARY KEY,
     size        INTEGER NOT NULL,
     modified_ns INTEGER NOT NULL,
+    glimpse     TEXT NOT NULL,              -- a digest of its first and last bytes
     recording   INTEGER NOT NULL REFERENCES recordings
-);
+) WITHOUT ROWID;
 CREATE INDEX files_by_recording ON files (recording);
+CREATE INDEX files_by_glimpse ON files (glimpse);
+
+CREATE TABLE unreadable_files (
+    path   TEXT PRIMARY KEY,
+    site   TEXT NOT NULL,
+    reason TEXT NOT NULL
+) WITHOUT ROWID;
 
 CREATE TABLE shards (
     id       INTEGER PRIMARY KEY AUTOINCREMENT,
     file     TEXT NOT NULL UNIQUE,
+    segments INTEGER NOT NULL,
     unit_sum BLOB NOT NULL                  -- float64: its embeddings at unit length, summed
 );
 
 -- Consecutive segments of one recording, in consecutive rows of one shard.
 CREATE TABLE runs (
     recording INTEGER NOT NULL REFERENCES recordings,
-    start_us  INTEGER NOT NULL,
+    number    INTEGER NOT NULL,             -- of the first, which starts at number * step
     end_us    INTEGER NOT NULL,
     shard     INTEGER NOT NULL REFERENCES shards,
     first_row INTEGER NOT NULL,
     segments  INTEGER NOT NULL,
-    PRIMARY KEY (recording, start_us)
+    PRIMARY KEY (recording, number)
 ) WITHOUT ROWID;
+CREATE INDEX runs_by_shard ON runs (shard);
 
 CREATE TABLE targets (
     id          INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -116,7 +149,8 @@ CREATE TABLE verdicts (
     campaign      INTEGER REFERENCES campaigns,
     task          TEXT REFERENCES tasks,
     studio_task   INTEGER,
-    annotation    INTEGER
+    annotation    INTEGER,
+    source        TEXT                      -- the file that it was imported from
 );
 CREATE INDEX verdicts_by_target ON verdicts (target);
 CREATE INDEX verdicts_by_task ON verdicts (task, annotation);

@@ -1,35 +1,18 @@
-"""How each result is shown."""
+"""Targets, their examples and their matches."""
 
 import dataclasses
 import json
 from collections.abc import Sequence
-from datetime import datetime
 from typing import TYPE_CHECKING
 
-from callsift.cli.terminal import is_for_people, print_csv, print_table, say
-from callsift.core.units import clock, counted
-from callsift.ingest.embedding import Embedded
+from callsift.cli.terminal import is_for_people, print_records, print_table, say
+from callsift.core.text import counted
+from callsift.core.units import clock
 from callsift.ingest.examples import Excerpt
 from callsift.learning.status import Status, TargetStatus
 
 if TYPE_CHECKING:
     from callsift.learning.search import Match
-
-
-def embedded(result: Embedded) -> None:
-    for path, reason in result.unreadable.items():
-        say(f"Could not read {path}: {reason}.", "yellow")
-    new = f"{counted(result.segments, 'segment')} of {counted(result.recordings, 'recording')}"
-    parts = [
-        f"Embedded {new}." if result.segments or result.recordings else "Nothing new to embed."
-    ]
-    if result.unchanged:
-        parts.append(f"Already embedded: {counted(result.unchanged, 'file')}.")
-    if result.copies:
-        parts.append(f"Left out as copies: {counted(result.copies, 'file')}.")
-    if result.unreadable:
-        parts.append(f"Unreadable: {counted(len(result.unreadable), 'file')}, listed above.")
-    say(" ".join(parts))
 
 
 def added(target: str, new: Sequence[Excerpt], given: int) -> None:
@@ -50,7 +33,7 @@ def matches(found: "Sequence[Match]") -> None:
     from callsift.learning.search import Match
 
     if not is_for_people():
-        _print_records(Match, found)
+        print_records(Match, found)
         return
     print_table(
         [">rank", "site", "file", ">at", ">score", ">confidence", "label"],
@@ -84,17 +67,9 @@ def status(state: Status, as_json: bool) -> None:
             ["target", *(f">{name}" for name in counts)], map(dataclasses.astuple, state.targets)
         )
     else:
-        _print_records(TargetStatus, state.targets)
+        print_records(TargetStatus, state.targets)
 
 
 def tally(target: TargetStatus) -> str:
     counts = counted(target.verdicts, "verdict"), counted(target.positives, "positive")
     return f"{target.name}: {', '.join(counts)}, round {target.round}"
-
-
-def _print_records(kind: type, records: Sequence[object]) -> None:
-    columns = [field.name for field in dataclasses.fields(kind)]
-    rows = ([getattr(record, column) for column in columns] for record in records)
-    print_csv(
-        columns, ([c.isoformat() if isinstance(c, datetime) else c for c in row] for row in rows)
-    )

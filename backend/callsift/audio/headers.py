@@ -1,0 +1,70 @@
+"""When a recording began, by what its recorder wrote inside it."""
+
+import re
+import struct
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta, timezone
+from pathlib import Path
+
+from callsift.audio import riff
+from callsift.audio.names import start_in
+
+_AUDIOMOTH = re.compile(
+    r"Recorded at (\d\d:\d\d:\d\d)(\.\d+)? (\d\d)/(\d\d)/(\d{4})"
+    r"(?: \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\))?"
+)
+_GUANO = re.compile(rb"^ *Timestamp *:([ -~]+)", re.MULTILINE)
+_WAMD_TIMESTAMP = 5
+
+
+def start_of(path: Path, tags: Mapping[str, str]) -> datetime | None:
+    """From the header, or else the name. Never from the file system, which copying resets."""
+    chunks = riff.metadata(path)
+    guano = _GUANO.search(chunks.get(b"guan", b""))
+    tags = {name.lower(): value for name, value in tags.items()}
+    stated = [
+        _iso(guano[1].decode() if guano else ""),
+        _iso(_wamd(chunks.get(b"wamd", b""))),
+        _audiomoth(tags.get("comment", "")),
+        _iso(tags.get("recordingstart", "")),  # Frontier Labs
+        start_in(path.name),
+    ]
+    stamps = [stamp for stamp in stated if stamp]
+    # Where the clock was never set, the name may have been put right by hand.
+    stamps = [stamp for stamp in stamps if stamp.year not in (1970, 2000)] or stamps
+    if not stamps:
+        return None
+    same = (stamp for stamp in stamps if stamp.tzinfo and stamp.replace(tzinfo=None) == stamps[0])
+    return next(same, stamps[0])  # another source may add the offset
+
+
+def _iso(text: str) -> datetime | None:
+    # Wildlife Acoustics writes offsets like -6:00.
+    text = re.sub(r"(?<=:\d\d)([+-])(\d:\d\d)$", r"\g<1>0\2", text.strip(" \0\r\n"))
+    try:
+        stamp = datetime.fromisoformat(text)
+    except ValueError:
+        return None
+    return stamp if 1900 <= stamp.year < 2200 and ":" in text else None
+
+
+def _wamd(chunk: bytes) -> str:
+    position = 0
+    while position + 6 <= len(chunk):
+        field, size = struct.unpack_from("<HI", chunk, position)
+        position += 6 + size
+        if field == _WAMD_TIMESTAMP:
+            return chunk[position - size : position].decode("ascii", "replace")
+    return ""
+
+
+def _audiomoth(comment: str) -> datetime | None:
+    if not (found := _AUDIOMOTH.search(comment)):
+        return None
+    time, fraction, day, month, year, sign, hours, minutes = found.groups("")
+    shift = timedelta(hours=int(hours or 0), minutes=int(minutes or 0))
+    stamp = _iso(f"{year}-{month}-{day}T{time}{fraction}")
+    if not stamp or shift > timedelta(hours=14):
+        return None
+    # The earliest firmware names no zone, and knew only UTC.
+    return stamp.replace(tzinfo=timezone(-shift if sign == "-" else shift) if shift else UTC)

@@ -1,0 +1,64 @@
+"""Commands about the archive."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from callsift.cli import options
+from callsift.cli.options import opened
+
+
+def embed(
+    paths: Annotated[list[Path], Argument(help="Recordings, or folders of them at any depth.")],
+    timezone: options.Timezone = None,
+    clock: options.Clock = None,
+    site: options.OneSite = None,
+    site_pattern: options.SitePattern = None,
+    hours: Annotated[
+        str | None, Option(help="Embed only these local hours, like 18:00-06:00.")
+    ] = None,
+    overlap: options.Overlap = None,
+    speed: options.Speed = None,
+    model: options.Model = None,
+    jobs: options.Jobs = None,
+    workspace: options.WorkspaceFolder = None,
+) -> None:
+    """Make recordings searchable. Only new ones are embedded.
+
+    Run it again with --timezone, --clock, --site or --site-pattern to correct those.
+    """
+    from callsift.cli import steps
+
+    with opened(workspace) as work:
+        raise Exit(
+            steps.embed(
+                work,
+                paths,
+                timezone=timezone,
+                clock=clock,
+                site=site,
+                site_pattern=site_pattern,
+                hours=hours,
+                overlap=overlap,
+                speed=speed,
+                model=model,
+                jobs=jobs,
+            )
+        )
+
+
+def recordings(workspace: options.WorkspaceFolder = None) -> None:
+    """List every file, with its site, start time and state."""
+    from callsift.cli.views import archive
+
+    with opened(workspace) as work:
+        archive.recordings(work.recordings())
+
+
+def sites(workspace: options.WorkspaceFolder = None) -> None:
+    """List the sites, with their dates, hours and time zones."""
+    from callsift.cli.views import archive
+
+    with opened(workspace) as work:
+        archive.sites(work.sites())

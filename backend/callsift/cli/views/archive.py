@@ -1,0 +1,85 @@
+"""Recordings and sites."""
+
+from collections.abc import Sequence
+
+from callsift.cli.terminal import is_for_people, messages, print_records, print_table, say
+from callsift.core.text import counted, listed
+from callsift.core.units import clock
+from callsift.ingest.embedding import Embedded
+from callsift.ingest.inventory import RecordingStatus, SiteStatus
+
+_MOST_SITES = 100
+
+
+def embedded(result: Embedded) -> None:
+    for path, reason in result.unreadable.items():
+        say(f"Could not read {path}: {reason}.", "yellow")
+    for path, damage in result.damaged.items():
+        say(f"{path} is damaged: {damage}. The rest is embedded.", "yellow")
+    new = f"{counted(result.segments, 'segment')} of {counted(result.recordings, 'recording')}"
+    counts = {
+        "Already embedded": result.unchanged,
+        "Found at a new path": result.relinked,
+        "Left out as copies": result.copies,
+        "Outside the hours": result.outside_hours,
+        "Left out for lack of a start time": result.untimed,
+        "Unreadable, and listed above": len(result.unreadable),
+    }
+    parts = [f"{name}: {counted(count, 'file')}." for name, count in counts.items() if count]
+    first = f"Embedded {new}." if result.segments or result.recordings else "Nothing new to embed."
+    say(" ".join([first, *parts]))
+
+
+def understood(every: Sequence[SiteStatus]) -> None:
+    """So that a wrong guess is seen at once."""
+    if not (held := [site for site in every if site.recordings]):
+        return
+    rows = [
+        (site.site, site.recordings, f"{site.hours:,.2f}", site.first, site.last, site.timezone)
+        for site in held[:_MOST_SITES]
+    ]
+    print_table(["site", ">recordings", ">hours", "from", "to", "time zone"], rows, messages)
+    if len(held) > _MOST_SITES:
+        say(f"There are {len(held):,} sites in all. `callsift sites` lists them.")
+    say("If the sites are wrong, run this again with --site-pattern or --site.")
+    notes = {
+        "untimed": "No start time was found for {}, at {}.",
+        "unset_clock": "The recorder's clock seems not to have been set (1970, or from 2000-01-01) "
+        "for {}, at {}. They count as having no time until you rename them.",
+        "only_utc": "The time is in UTC for {}, at {}. For local hours and nights, run this again "
+        "with --timezone.",
+    }
+    for field, note in notes.items():
+        if names := [site.site for site in held if getattr(site, field)]:
+            count = sum(getattr(site, field) for site in held)
+            say(note.format(counted(count, "recording"), listed(names)), "yellow")
+
+
+def recordings(every: Sequence[RecordingStatus]) -> None:
+    if not is_for_people():
+        print_records(RecordingStatus, every)
+        return
+    rows = (
+        (
+            *(each.site, each.file.name, each.start and each.start.isoformat(" ", "seconds")),
+            *(each.duration_s and clock(each.duration_s), each.sample_rate, each.segments),
+            each.status,
+        )
+        for each in every
+    )
+    print_table(["site", "file", "start", ">length", ">Hz", ">segments", "status"], rows)
+
+
+def sites(every: Sequence[SiteStatus]) -> None:
+    if not is_for_people():
+        print_records(SiteStatus, every)
+        return
+    rows = (
+        (
+            *(each.site, each.region, each.latitude, each.longitude, each.timezone),
+            *(each.recordings, f"{each.hours:,.2f}", each.first, each.last),
+        )
+        for each in every
+    )
+    places = ["site", "region", ">latitude", ">longitude", "time zone"]
+    print_table([*places, ">recordings", ">hours", "from", "to"], rows)

@@ -1,0 +1,60 @@
+"""What an import did, and what it left."""
+
+from collections.abc import Sequence
+
+from callsift.cli.terminal import say
+from callsift.core.nouns import Site
+from callsift.core.text import counted, fold, listed
+from callsift.ingest.imported_embeddings import ImportedEmbeddings
+from callsift.ingest.imported_labels import ImportedLabels
+from callsift.ingest.inventory import SiteStatus
+
+
+def sites(described: Sequence[Site], every: Sequence[SiteStatus]) -> None:
+    say(f"Imported {counted(len(described), 'site')}.")
+    recorded = {fold(site.site): site.site for site in every if site.recordings}
+    if idle := [site.name for site in described if fold(site.name) not in recorded]:
+        say(f"In the table, but with no recordings yet: {listed(idle)}.", "yellow")
+    named = {fold(site.name) for site in described}
+    if absent := [name for key, name in recorded.items() if key not in named]:
+        say(f"With recordings, but not in the table: {listed(absent)}.", "yellow")
+
+
+def labels(result: ImportedLabels) -> None:
+    total = result.positives + result.negatives + result.unsure
+    unsure = f", {result.unsure:,} unsure" if result.unsure else ""
+    say(
+        f"Read {counted(total, 'verdict')}: {result.positives:,} positive, "
+        f"{result.negatives:,} negative{unsure}. New: {result.new:,}."
+    )
+    if result.unmatched:
+        names = [name for name, _ in result.unmatched.most_common()]
+        say(
+            f"Not imported, because they match no target: {listed(names, 100)} "
+            f"({counted(result.unmatched.total(), 'row')}). Add a target of that name, or say "
+            "which it means with --target and --label.",
+            "yellow",
+        )
+    if result.unreviewed:
+        say(
+            f"Not imported, because nobody has reviewed them: {counted(result.unreviewed, 'row')}. "
+            "--trust-detections accepts a machine's word.",
+            "yellow",
+        )
+    if result.missing:
+        say(f"On recordings that are not embedded: {counted(result.missing, 'row')}.", "yellow")
+
+
+def embeddings(result: ImportedEmbeddings) -> None:
+    segments = counted(result.segments, "segment")
+    say(f"Imported {segments} of {counted(result.recordings, 'recording')}.")
+    if result.already:
+        say(f"Already in the workspace: {counted(result.already, 'segment')}.")
+    if result.silent:
+        say(f"Left out as silence or NaN: {counted(result.silent, 'segment')}.")
+    if result.without_audio:
+        say(
+            f"No audio was found for {counted(result.without_audio, 'recording')}. They can be "
+            "searched; to hear and label them, import again with --audio FOLDER.",
+            "yellow",
+        )

@@ -1,0 +1,31 @@
+"""Stretches of a line, each from its start up to but not including its end."""
+
+import math
+from collections.abc import Iterable
+from itertools import chain
+
+Span = tuple[int, int]
+
+
+def merged(spans: Iterable[Span]) -> tuple[Span, ...]:
+    """In order, with none empty and none touching."""
+    result: list[Span] = []
+    for start, end in sorted(spans):
+        if result and start <= result[-1][1]:
+            result[-1] = result[-1][0], max(end, result[-1][1])
+        elif start < end:
+            result.append((start, end))
+    return tuple(result)
+
+
+def covers(spans: Iterable[Span], start: int, end: int) -> bool:
+    """`spans` are merged."""
+    return start >= end or any(first <= start and end <= last for first, last in spans)
+
+
+def difference(spans: Iterable[Span], taken: Iterable[Span]) -> tuple[Span, ...]:
+    """Both are merged, and so is the result."""
+    edges = [-math.inf, *chain.from_iterable(taken), math.inf]
+    gaps = list(zip(edges[::2], edges[1::2], strict=True))
+    parts = ((max(start, a), min(end, b)) for start, end in spans for a, b in gaps)
+    return tuple((int(start), int(end)) for start, end in parts if start < end)

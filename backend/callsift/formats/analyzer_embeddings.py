@@ -1,0 +1,64 @@
+"""BirdNET-Analyzer's embeddings as text: a file a recording in 1.x, one CSV from 2.2 on."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from callsift.core.errors import CallsiftError
+from callsift.formats.vectors import Track, Vectors, from_text
+
+TEXT_ENDING = re.compile(r"(\.birdnet)?(\.embeddings)?\.txt$", re.IGNORECASE)
+
+_HEADER = re.compile(rb'(\xef\xbb\xbf)?"?file_path"?,"?start"?,"?end"?,"?embedding"?\s*')
+# The path is not quoted, even if it holds commas.
+_ROW = re.compile(rb'"?(.+?)"?,([\d.]+),([\d.]+),"')
+
+
+def text_track(path: Path) -> Track:
+    def rows() -> Iterator[tuple[int, bytes, bytes, bytes]]:
+        with path.open("rb") as file:
+            for number, line in enumerate(file, 1):
+                if line.strip():
+                    start, end, values = [*line.split(b"\t", 2), b"", b""][:3]
+                    yield number, start, end, values
+
+    recording = str(path.with_name(TEXT_ENDING.sub("", path.name)))
+    return Track(path, recording, lambda: from_text(path, rows()))
+
+
+def is_csv(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(_HEADER.fullmatch(file.readline(100)))
+
+
+def csv_tracks(path: Path) -> list[Track]:
+    """One pass notes where each recording's rows lie. They need not be together."""
+    stretches: dict[bytes, list[list[int]]] = {}  # first byte, first line, lines
+    with path.open("rb") as file:
+        position, previous = len(file.readline()), None
+        for number, line in enumerate(file, 2):
+            row = _ROW.match(line)
+            if not row and line.strip():
+                raise CallsiftError(f"{path}, line {number}, is not file_path,start,end,embedding.")
+            if name := row and row[1]:
+                if name != previous:
+                    stretches.setdefault(name, []).append([position, number, 0])
+                stretches[name][-1][2] += 1
+            position, previous = position + len(line), name
+    return [
+        Track(path, name.decode(errors="replace"), partial(_read_csv, path, its))
+        for name, its in stretches.items()
+    ]
+
+
+def _read_csv(path: Path, stretches: list[list[int]]) -> Iterator[Vectors]:
+    def rows() -> Iterator[tuple[int, bytes, bytes, bytes]]:
+        with path.open("rb") as file:
+            for position, first, count in stretches:
+                file.seek(position)
+                for number in range(first, first + count):
+                    if row := _ROW.match(line := file.readline()):
+                        yield number, row[2], row[3], line[row.end() :]
+
+    return from_text(path, rows())

@@ -1,0 +1,26 @@
+"""Audacity label files: start, end and label, with tabs between."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from callsift.formats import tables
+from callsift.formats.marks import Mark, Marker
+from callsift.formats.tables import Table
+
+
+def table_in(path: Path) -> Table | None:
+    return tables.read_headless(path, columns=4) if path.suffix.lower() == ".txt" else None
+
+
+def read(table: Table) -> Iterator[Mark]:
+    marker = Marker(table)
+    for row in table.rows():
+        if row.text(0) == "\\":
+            continue  # the frequencies of the label above
+        mark = marker.mark(row, None, row.seconds(0), row.seconds(1), row.text(2))
+        if row.text(3):  # BirdNET-Analyzer's: "Scientific, Common", then a confidence
+            names = (row.text(2), *re.split("[,_] ?", row.text(2), maxsplit=1))
+            mark = replace(mark, names=names, answer=None, confidence=row.number(3))
+        yield mark

@@ -1,0 +1,31 @@
+"""Kaleidoscope's id.csv and cluster.csv, and BirdNET-Analyzer's imitation of them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from callsift.core.nouns import Answer
+from callsift.formats.marks import Mark, Marker
+from callsift.formats.tables import Table
+
+_AUTOMATIC = ("autoid", "top1match", "commonname", "scientificname")
+
+
+def is_header(header: set[str]) -> bool:
+    return {"infile", "offset", "duration"} <= header
+
+
+def read(table: Table) -> Iterator[Mark]:
+    path = [table.column(name) for name in ("indir", "folder", "infile")]
+    offset, duration, manual = map(table.column, ("offset", "duration", "manualid"))
+    automatic = list(map(table.column, _AUTOMATIC))
+    marker = Marker(table)
+    for row in table.rows():
+        recording = "/".join(filter(None, map(row.text, path)))
+        start_s = row.seconds(offset)
+        mark = marker.mark(row, recording, start_s, start_s + row.seconds(duration))
+        # Only MANUAL ID is a person's word. It may list several species.
+        if identified := [name.strip() for name in re.split("[,;]", row.text(manual)) if name]:
+            yield from (replace(mark, names=(name,), answer=Answer.POSITIVE) for name in identified)
+        else:
+            yield replace(mark, names=tuple(filter(None, map(row.text, automatic))), answer=None)

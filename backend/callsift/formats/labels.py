@@ -1,0 +1,37 @@
+"""Any file of labels, known by its content."""
+
+import re
+from pathlib import Path
+
+from callsift.core.errors import CallsiftError
+from callsift.formats import audacity, hoplite, kaleidoscope, label_csv, raven, tables
+from callsift.formats.marks import Mark
+
+NAMES = re.compile(r"^[^~].*\.(txt|csv|tsv|xlsx)$|^hoplite\.sqlite$", re.IGNORECASE)
+
+_TABLES = (raven, kaleidoscope, label_csv)
+_ADDED_TO_NAME = re.compile(
+    r"((\.table\.\d+)?\.selections?|\.birdnet\..*|[._](audacity|labels?))?\.\w+$", re.IGNORECASE
+)
+
+
+class NotLabelsError(CallsiftError):
+    pass
+
+
+def read(path: Path) -> list[Mark]:
+    if path.name == hoplite.DATABASE:
+        return list(hoplite.annotations(path))
+    if table := tables.read(path, lambda header: any(kind.is_header(header) for kind in _TABLES)):
+        return list(next(k for k in _TABLES if k.is_header(set(table.header))).read(table))
+    if table := audacity.table_in(path):
+        return list(audacity.read(table))
+    raise NotLabelsError(
+        f"{path} is not a Raven, Audacity, Kaleidoscope or BirdNET-Analyzer table, and has no "
+        "header row with the columns file, start_s, end_s and label."
+    )
+
+
+def recording_named_like(path: Path) -> str:
+    """A table that names no recording is named after its own."""
+    return _ADDED_TO_NAME.sub("", path.name, count=1)

@@ -1,0 +1,42 @@
+"""Raven selection tables, including those that BirdNET-Analyzer writes."""
+
+from collections.abc import Iterator
+
+from callsift.core.errors import CallsiftError
+from callsift.formats.marks import Mark, Marker
+from callsift.formats.tables import Table
+
+_BEGIN, _END = ("begintimes", "begintime"), ("endtimes", "endtime")
+_LABELS = (
+    *("commonname", "scientificname", "speciescode", "species", "annotation", "label", "tags"),
+    *("tag", "class", "calltype", "target"),
+)
+
+
+def is_header(header: set[str]) -> bool:
+    return bool(header & set(_BEGIN) and header & set(_END))
+
+
+def read(table: Table) -> Iterator[Mark]:
+    begin, end = table.column(*_BEGIN), table.column(*_END)
+    file, offset = table.column("beginpath", "beginfile"), table.column("fileoffsets", "fileoffset")
+    labels = [column for name in _LABELS if (column := table.column(name)) is not None]
+    marker, rows = Marker(table), list(table.rows())
+    if offset is None and len({row.text(file) for row in rows}) > 1:
+        raise CallsiftError(
+            f"{table.path} covers several recordings but has no 'File Offset (s)' column, so its "
+            "times could run on from file to file. Add that measurement in Raven."
+        )
+    # A selection has a row for each view, and may be annotated in only one of them.
+    selections: dict[tuple[str, float, float], list[Mark]] = {}
+    for row in rows:
+        start_s, end_s = row.seconds(begin), row.seconds(end)
+        shift = 0 if offset is None else row.seconds(offset) - start_s
+        if file is not None and not row.text(file):
+            raise row.error("it names no recording.")
+        names = map(row.text, labels)
+        mark = marker.mark(row, row.text(file) or None, start_s + shift, end_s + shift, *names)
+        selections.setdefault((row.text(file), start_s, end_s), []).append(mark)
+    for marks in selections.values():
+        named = [mark for mark in marks if mark.names] or marks
+        yield from {(mark.names, mark.answer, mark.annotator): mark for mark in named}.values()

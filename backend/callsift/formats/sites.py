@@ -1,0 +1,89 @@
+"""A table of sites: position, time zone and region."""
+
+import re
+from pathlib import Path
+
+from callsift.core.errors import CallsiftError
+from callsift.core.nouns import Site
+from callsift.core.text import checked_name, fold, plain
+from callsift.core.zones import zone_name
+from callsift.formats import tables
+from callsift.formats.tables import BadRowError, Row
+
+_SITE = ("site", "sitename", "siteid", "sitecode", "station", "location", "name")
+_UNITS = ("", "dd", "deg", "degrees", "decimaldegrees", "wgs84")
+_LATITUDE = (*(n + unit for n in ("latitude", "lat") for unit in _UNITS), "decimallatitude")
+_LONGITUDE = (
+    *(name + unit for name in ("longitude", "lon", "long", "lng") for unit in _UNITS),
+    "decimallongitude",
+)
+_ZONE = ("timezone", "tz", "utcoffset")
+_REGION = ("region",)
+_PART = r"(\d{1,3}(?:\.\d+)?)"
+_DEGREES = re.compile(
+    rf"([-+NSEW]?) ?{_PART}(?:[°o ]+(?:{_PART}['\u2032\u2019 ]*(?:{_PART}\W*)?)?)?([NSEW]?)"
+)
+
+
+def read(path: Path) -> list[Site]:
+    details = {*_LATITUDE, *_LONGITUDE, *_ZONE, *_REGION}
+    table = tables.read(path, lambda header: bool(header & set(_SITE) and header & details))
+    if not table:
+        raise CallsiftError(
+            f"{path} has no header row that callsift knows. It needs a 'site' column, and any of "
+            "'latitude', 'longitude', 'timezone' and 'region'."
+        )
+    columns = [table.column(*names) for names in (_SITE, _LATITUDE, _LONGITUDE, _ZONE, _REGION)]
+    sites: dict[str, Site] = {}
+    for row in table.rows():
+        if len(row.cells) == 1 or not any(map(row.optional, columns[1:])):
+            continue  # a note under the table, or a site with nothing to say
+        site = _site(row, *columns)
+        if sites.setdefault(fold(site.name), site) != site:
+            raise row.error(f"'{site.name}' is listed above with other values. Keep one row.")
+    if not sites:
+        raise CallsiftError(f"{path} has no sites under its header.")
+    return list(sites.values())
+
+
+def _site(
+    row: Row,
+    name: int | None,
+    north: int | None,
+    east: int | None,
+    zone: int | None,
+    region: int | None,
+) -> Site:
+    latitude, longitude = _degrees(row, north, "NS", 90), _degrees(row, east, "EW", 180)
+    if (latitude is None) != (longitude is None):
+        raise row.error("it needs both a latitude and a longitude, or neither.")
+    try:
+        timezone, area = row.optional(zone), row.optional(region)
+        return Site(
+            checked_name(row.text(name), "site"),
+            *(latitude, longitude),
+            timezone and zone_name(timezone),
+            area and checked_name(area, "region"),
+        )
+    except CallsiftError as error:
+        raise BadRowError(row.table.path, row.line, str(error)) from None
+
+
+def _degrees(row: Row, column: int | None, poles: str, most: int) -> float | None:
+    """From -27.47, -27,47, 27.47 S or 27°28'12"S."""
+    if not (typed := row.optional(column)):
+        return None
+    found = _DEGREES.fullmatch(plain(typed).replace(",", ".").upper().replace("O", "°"))
+    if not found:
+        value = row.number(column)
+    else:
+        before, degrees, minutes, seconds, after = found.groups("")
+        sides = {before, after} - {""}
+        value = float(degrees) + float(minutes or 0) / 60 + float(seconds or 0) / 3600
+        value *= -1 if sides & {"-", poles[1]} else 1
+        if sides - {"+", "-", *poles} or max(float(minutes or 0), float(seconds or 0)) >= 60:
+            value = float("inf")
+    if not abs(value) <= most:
+        kind = "latitude" if most == 90 else "longitude"
+        raise row.error(f"'{typed}' is not a {kind}. Give degrees from -{most} to {most}.")
+    return value

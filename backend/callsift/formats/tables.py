@@ -1,0 +1,214 @@
+"""Tables as people save them: any separator, a title on top, empty rows, or a workbook."""
+
+import csv
+import math
+import re
+import zipfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from io import StringIO
+from itertools import chain, dropwhile, islice
+from pathlib import Path
+
+from callsift.core.errors import CallsiftError
+from callsift.core.text import fold, plain, seconds_in
+
+LARGEST_MB = 200
+MOST_ROWS = 1_000_000
+_LINES_ABOVE_HEADER = 50
+_NOTHING = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
+_NUMERIC = re.compile(r"[\d.,]+(e[+-]?\d+)?", re.IGNORECASE)
+_DECORATION = re.compile(r"```\w*|[(\[]?(-*|s|sec|seconds|k?hz|deg|degrees|°)[)\]]?", re.IGNORECASE)
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
+
+Lines = list[tuple[int, list[str]]]  # cells, by line number
+
+
+class BadRowError(CallsiftError):
+    def __init__(self, path: Path, line: int, problem: str) -> None:
+        super().__init__(f"{path}, line {line}: {problem} Nothing was imported.")
+
+
+def heading(cell: str) -> str:
+    """Begin Time (s) and begin_time_s are both begintimes."""
+    return re.sub(r"[\W_]", "", fold(cell))
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    header: list[str]  # as headings
+    lines: Lines
+    separator: str
+
+    def column(self, *headings: str) -> int | None:
+        """Of the first of these that it has."""
+        found = next((each for each in headings if each in self.header), None)
+        if self.header.count(found or "?") > 1:
+            raise CallsiftError(f"{self.path} has two '{found}' columns. Rename or delete one.")
+        return self.header.index(found) if found else None
+
+    def rows(self) -> Iterator["Row"]:
+        for line, cells in self.lines:
+            row = Row(self, line, cells)
+            if any(cell.strip() for cell in cells[len(self.header) :]):
+                raise row.error(
+                    "it has more values than the header has columns. Put quotes round any that "
+                    f"holds a '{self.separator}'."
+                )
+            if self.header[0] != heading(cells[0]) or self.header != list(map(heading, cells)):
+                yield row  # tables that were joined repeat the header
+
+    @cached_property
+    def decimal_mark(self) -> str | None:
+        """Whichever its numbers show beyond doubt."""
+        for _, cells in self.lines:
+            for cell in cells:
+                if number := re.fullmatch(r"-?(\d+)([.,])(\d+)", cell.strip()):
+                    whole, mark, fraction = number.groups()
+                    if len(fraction) != 3 or whole[0] == "0" or len(whole) > 3:
+                        return mark
+        return None
+
+
+@dataclass(frozen=True)
+class Row:
+    table: Table
+    line: int
+    cells: list[str]
+
+    def error(self, problem: str) -> BadRowError:
+        return BadRowError(self.table.path, self.line, problem)
+
+    def text(self, column: int | None) -> str:
+        """Less the ' that keeps a spreadsheet from running it."""
+        cell = self.cells[column].strip() if column is not None and column < len(self.cells) else ""
+        return re.sub(r"^'(?=[-+=@])", "", cell)
+
+    def optional(self, column: int | None) -> str | None:
+        return None if fold(self.text(column)) in _NOTHING else self.text(column)
+
+    def number(self, column: int | None) -> float:
+        typed = self.text(column)
+        text = plain(typed).replace(" ", "").lower().removesuffix("s")
+        if _GROUPED.fullmatch(text) and "." not in text and not self.table.decimal_mark:
+            raise self.error(
+                f"'{typed}' could be {text.replace(',', '.')} or {text.replace(',', '')}. Write "
+                "the one that is meant."
+            )
+        if _GROUPED.fullmatch(text) and ("." in text or self.table.decimal_mark == "."):
+            text = text.replace(",", "")
+        elif "," in text:
+            text = text.replace(".", "").replace(",", ".")
+        if not _NUMBER.fullmatch(text) or not math.isfinite(float(text)):
+            raise self.error(f"{self._described(column)} is not a number.")
+        return float(text)
+
+    def seconds(self, column: int | None) -> float:
+        text = plain(self.text(column))
+        value = seconds_in(text) if ":" in text else None
+        if not 0 <= (value := self.number(column) if value is None else value) < 1e9:
+            raise self.error(f"{self._described(column)} is not a time within a recording.")
+        return value
+
+    def _described(self, column: int | None) -> str:
+        return f"'{self.text(column)[:40]}', in column {(column or 0) + 1},"
+
+
+def read(path: Path, is_header: Callable[[set[str]], bool]) -> Table | None:
+    """The table under the first row that passes for its header, if one does."""
+    for separator, lines in _readings(path):
+        for _, cells in islice(lines, _LINES_ABOVE_HEADER):
+            if is_header(set(header := list(map(heading, cells)))):
+                return Table(path, header, _limited(path, lines), separator)
+    return None
+
+
+def read_headless(path: Path, columns: int) -> Table | None:
+    """The table whose rows start with two numbers, if there is one."""
+    for separator, lines in _readings(path):
+        top = list(islice(lines, _LINES_ABOVE_HEADER))
+        numbers = [sum(bool(_NUMERIC.fullmatch(plain(c))) for c in cells[:2]) for _, cells in top]
+        if not top or 2 in numbers:
+            # A row with only one is a bad row if it has a label too, and otherwise a title.
+            pairs = zip(top, numbers, strict=True)
+            rows = dropwhile(lambda pair: pair[1] < 1 + (len(pair[0][1]) < 3), pairs)
+            below = chain((line for line, _ in rows), lines)
+            return Table(path, [f"#{n}" for n in range(columns)], _limited(path, below), separator)
+    return None
+
+
+def _text_of(path: Path) -> str:
+    try:
+        return _small(path).read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise CallsiftError(
+            f"{path} is not UTF-8 text. Save it as 'CSV UTF-8' or as an .xlsx workbook."
+        ) from None
+
+
+def _readings(path: Path) -> Iterator[tuple[str, Iterator[tuple[int, list[str]]]]]:
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        yield from (("|", sheet) for sheet in _sheets(path))
+    else:
+        text = _text_of(path)
+        yield from ((separator, _split(path, text, separator)) for separator in "\t,;|")
+
+
+def _split(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(StringIO(text), delimiter=separator, skipinitialspace=separator != "\t")
+    line = 1
+    try:
+        for cells in reader:
+            if any(cell.count("\n") and cell.count(separator) > 1 for cell in cells):
+                raise csv.Error  # it has swallowed the rows below
+            if _has_content(cells):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        raise BadRowError(
+            path, line, "it has a quote that is not closed, or is too long."
+        ) from None
+
+
+def _sheets(path: Path) -> Iterator[Iterator[tuple[int, list[str]]]]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with zipfile.ZipFile(_small(path)) as packed:
+            _within_limit(path, sum(member.file_size for member in packed.infolist()))
+        with CalamineWorkbook.from_path(path) as book:
+            for name in book.sheet_names:
+                sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+                rows = enumerate(sheet.iter_rows(), 1)
+                typed = ((line, list(map(_as_typed, cells))) for line, cells in rows)
+                yield ((line, cells) for line, cells in typed if _has_content(cells))
+    except (zipfile.BadZipFile, CalamineError):
+        raise CallsiftError(f"{path} is not a readable workbook. Save it again as .xlsx.") from None
+
+
+def _has_content(cells: list[str]) -> bool:
+    """Not an empty row, a row of units, or a rule."""
+    return not all(_DECORATION.fullmatch(cell.strip()) for cell in cells)
+
+
+def _as_typed(cell: object) -> str:
+    return f"{cell:.15g}" if isinstance(cell, float) else str(cell).strip()
+
+
+def _small(path: Path) -> Path:
+    _within_limit(path, path.stat().st_size)
+    return path
+
+
+def _within_limit(path: Path, size: int) -> None:
+    if size > LARGEST_MB * 1_000_000:
+        raise CallsiftError(f"{path} holds more than the limit of {LARGEST_MB} MB. Split it.")
+
+
+def _limited(path: Path, lines: Iterator[tuple[int, list[str]]]) -> Lines:
+    if len(taken := list(islice(lines, MOST_ROWS + 1))) > MOST_ROWS:
+        raise CallsiftError(f"{path} has more than the limit of {MOST_ROWS:,} rows. Split it.")
+    return taken

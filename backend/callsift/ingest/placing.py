@@ -1,0 +1,151 @@
+"""Giving recordings their sites, and sites their clocks."""
+
+import logging
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import Self
+
+from callsift.audio.names import site_in
+from callsift.core.errors import CallsiftError
+from callsift.core.nouns import Recording, Site
+from callsift.core.text import checked_name, counted, fold
+from callsift.core.zones import zone_name
+from callsift.store import recordings, sites
+from callsift.store.catalogue import Catalogue
+from callsift.store.sites import Rule
+
+log = logging.getLogger(__name__)
+
+_LOCAL = "local"
+
+
+@dataclass(frozen=True)
+class Placing:
+    """What the user said about some files. It applies to those already embedded too."""
+
+    rule: Rule | None = None
+    timezone: str | None = None
+    clock: str | None = None
+
+    @classmethod
+    def parse(
+        cls,
+        site: str | None = None,
+        site_pattern: str | None = None,
+        timezone: str | None = None,
+        clock: str | None = None,
+    ) -> Self:
+        if site and site_pattern:
+            raise CallsiftError("Give --site or --site-pattern, not both.")
+        rule = Rule(checked_name(site, "site"), None) if site else None
+        if site_pattern:
+            _compiled(site_pattern)
+            rule = Rule(None, site_pattern)
+        if clock:
+            clock = _LOCAL if fold(clock) == _LOCAL else zone_name(clock)
+        return cls(rule, timezone and zone_name(timezone), clock)
+
+
+class Placer:
+    def __init__(self, catalogue: Catalogue, placing: Placing, roots: Mapping[Path, Path]) -> None:
+        """`roots` has each file, and the folder or file that the user named."""
+        self._catalogue = catalogue
+        self._placing = placing
+        self._roots = roots
+        self._rules = sites.rules(catalogue)
+        self._zoned: set[str] = set()
+        self._unmatched: set[Path] = set()
+        if placing.rule:
+            self._replace_rules(placing.rule)
+
+    def site_of(self, path: Path) -> str:
+        for folder in (path, *path.parents):
+            if rule := self._rules.get(folder):
+                if name := rule.site or _by_pattern(rule.pattern or "", path, folder):
+                    return name
+                self._unmatched.add(path)
+                break
+        root = self._roots.get(path, path.parent)
+        below = path.relative_to(root).parts
+        if len(below) > 1 and path not in self._unmatched:
+            self._rules[root / below[0]] = Rule(below[0], None)
+        return guess_site(path, root)
+
+    def correct(self, recording: Recording) -> Recording:
+        placing, site = self._placing, recording.site
+        if placing == Placing():
+            return recording
+        name = self.site_of(recording.path) if placing.rule else site.name
+        if fold(name) != fold(site.name) and recording.path not in self._unmatched:
+            sites.assign(self._catalogue, recording.id, name)
+            site = recordings.get(self._catalogue, recording.id).site
+        if placing.timezone and site.name not in self._zoned:
+            self._zoned.add(site.name)
+            sites.describe(self._catalogue, Site(site.name, timezone=placing.timezone))
+            if site.timezone not in (None, placing.timezone):
+                log.warning(
+                    "'%s' was in %s, and is now in %s.", site.name, site.timezone, placing.timezone
+                )
+        if placing.clock:
+            clock = None if placing.clock == _LOCAL else placing.clock
+            sites.set_clock(self._catalogue, recording.id, clock)
+        return recordings.get(self._catalogue, recording.id)
+
+    def save(self) -> None:
+        sites.set_rules(self._catalogue, self._rules)
+        if self._unmatched:
+            log.warning(
+                "The site pattern does not fit %s, such as %s. They have their usual sites.",
+                counted(len(self._unmatched), "file"),
+                min(self._unmatched),
+            )
+
+    def _replace_rules(self, rule: Rule) -> None:
+        pattern, files = rule.pattern, self._roots.items()
+        if pattern and files and not any(_by_pattern(pattern, *file) for file in files):
+            path, root = next(iter(files))
+            raise CallsiftError(
+                f"The site pattern '{pattern}' fits no file, such as {_below(path, root)}. Write "
+                "{site} where the site stands and * for anything, as in '{site}_*' or '*/{site}/*'."
+            )
+        roots = set(self._roots.values())
+        kept = {f: r for f, r in self._rules.items() if roots.isdisjoint([f, *f.parents])}
+        self._rules = kept | dict.fromkeys(roots, rule)
+
+
+def guess_site(path: PurePath, root: PurePath) -> str:
+    """The first folder under the root; in a flat folder, the name's prefix or else the folder."""
+    first, *deeper = _below(path, root).split("/")
+    return first if deeper else site_in(path.name) or path.parent.name or "unnamed"
+
+
+def _below(path: PurePath, root: PurePath) -> str:
+    return "/".join(path.relative_to(root).parts) or path.name
+
+
+def _by_pattern(pattern: str, path: Path, root: Path) -> str | None:
+    compiled = _compiled(pattern)
+    found = compiled.search(path.name) or compiled.search(_below(path, root))
+    if not found:
+        return None
+    group = "site" if "site" in compiled.groupindex else min(compiled.groups, 1)
+    return (found[group] or "").strip() or None
+
+
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """A template with {site} and *, or else a regular expression."""
+    if "{site}" in pattern:
+        before, after = (
+            re.escape(part.replace("\\", "/")).replace(r"\*", "[^/]*?")
+            for part in pattern.split("{site}", 1)
+        )
+        return re.compile(rf"^{before}([^/]+?){after}(?:/|(?:\.\w+)?$)", re.IGNORECASE)
+    try:
+        return re.compile(pattern)
+    except re.error as error:
+        raise CallsiftError(
+            f"The site pattern '{pattern}' has no {{site}} and is not a regular expression "
+            f"({error}). Write it like '{{site}}_*'."
+        ) from None
