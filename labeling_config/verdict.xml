@@ -7,6 +7,7 @@
     .sift-pair > div { min-width: 0; overflow: hidden; }
     .sift-pair h4 { white-space: nowrap; overflow: hidden; text-overflow: ellipsis; }
     .sift-pair img { width: 100%; display: block; }
+    .sift-instructions { max-width: 850px; }
     .sift-note { opacity: 0.75; font-size: 14px; }
   </Style>
   <View className="sift-pair">
@@ -31,9 +32,16 @@
       <Choice value="Unsure" alias="unsure" hotkey="3"/>
     </Choices>
   </View>
+  <View className="sift-instructions">
+    <Text name="instructions" value="$instructions" selectionEnabled="false"/>
+  </View>
   <View className="sift-note">
     <Text name="keys" selectionEnabled="false"
       value="Press 1, 2 or 3, then Ctrl+Enter (Cmd+Enter on a Mac). Space plays the clip again, and R the example."/>
     <Text name="caption" value="$caption" selectionEnabled="false"/>
+  </View>
+  <View style="max-width: 850px">
+    <TextArea name="note" toName="audio" rows="1" maxSubmissions="1" editable="true"
+      showSubmitButton="false" placeholder="A note, if you have one. Then click Submit."/>
   </View>
 </View>

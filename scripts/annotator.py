@@ -1,8 +1,10 @@
 """A scripted annotator. It makes the requests that the labelling screen makes."""
 
+import secrets
 import time
 from collections.abc import Callable
 from typing import Any, TypeVar
+from urllib.parse import urljoin
 
 import httpx
 
@@ -55,3 +57,14 @@ class Annotator:
 def result(verdict: str) -> list[Json]:
     choice = {"choices": [verdict]}
     return [{"from_name": "verdict", "to_name": "audio", "type": "choices", "value": choice}]
+
+
+def join(server: Client, email: str) -> Client:
+    """Sign up with the server's invitation link, as a colleague would."""
+    link = urljoin(server.url, server.get("invite")["invite_url"])
+    with httpx.Client(trust_env=False) as browser:
+        browser.get(link)
+        form = {"email": email, "password": secrets.token_hex(10)}
+        browser.post(link, data=form | {"csrfmiddlewaretoken": browser.cookies["csrftoken"]})
+        token = browser.get(f"{server.url}/api/current-user/token").json()["token"]
+    return Client(server.url, token)

@@ -11,6 +11,7 @@ from callsift.encoders import SPECTRAL
 from callsift.store.catalogue import Catalogue
 from callsift.studio.client import Client
 from callsift.studio.local import launcher
+from scripts.annotator import join
 from scripts.measuring import free_port
 from scripts.start import TEST_WEIGHTS
 
@@ -93,6 +94,13 @@ def studio(spare_first_start, tmp_path_factory):
 def api(studio):
     with closing(Client(studio.url, studio.login.token)) as client:
         yield client
+
+
+@pytest.fixture(scope="session")
+def colleagues(studio):
+    """Clients for ann, bob and cat."""
+    with closing(studio.client()) as owner:
+        return [join(owner, f"{name}@example.org") for name in ("ann", "bob", "cat")]
 
 
 @pytest.fixture

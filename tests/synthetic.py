@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from callsift.core.campaigns import Brief
 from callsift.core.nouns import Annotation, Answer, Question, Role, Segment
-from callsift.core.options import Plan
 from callsift.core.units import SECOND
-from callsift.store import campaigns, recordings, shards, targets, tasks, verdicts
+from callsift.learning.plans import open_campaign
+from callsift.store import campaigns, examples, recordings, shards, tasks, verdicts
 from callsift.store.shards import Piece
 
 _numbers = count(1)
@@ -29,11 +30,14 @@ def store(catalogue, name, pieces):
     return stored
 
 
-def answer(catalogue, target, segment, verdict, annotator="ann"):
+def answer(catalogue, target, segment, verdict, annotator="ann", campaign=None):
     """Record a verdict the way a campaign does. Returns its task's key."""
-    campaign = campaigns.create(catalogue, Plan.BUILD, [target], 0, "")
-    example = targets.examples(catalogue, target)[0].id
-    key = tasks.intend(catalogue, campaign, Question(target, segment, example, 0, 0.5)).key
+    campaign = campaign or open_campaign(catalogue, [target], Brief())
+    [project] = campaigns.projects(catalogue, campaign) or [
+        campaigns.add_project(catalogue, campaign, 0, "")
+    ]
+    example = examples.of(catalogue, target)[0].id
+    key = tasks.intend(catalogue, project, Question(target, segment, example, 0, 0.5)).key
     given = Annotation(next(_numbers), annotator, Answer(verdict), "2026-01-01T00:00:00Z", 1)
     verdicts.reconcile(catalogue, key, 1, [given])
     return key

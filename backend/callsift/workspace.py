@@ -1,21 +1,24 @@
 """The public API: the command line's verbs, on one workspace."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from datetime import date
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
+from callsift.core.campaigns import Brief, Team
 from callsift.core.errors import CallsiftError
 from callsift.core.framing import Framing
-from callsift.core.nouns import Site
-from callsift.core.options import BACKEND_PORT, STUDIO_PORT, Metric, Plan
+from callsift.core.nouns import Example, Site, Target
+from callsift.core.options import Plan
 from callsift.core.selection import Hours, Selection
 from callsift.core.text import checked_name
 from callsift.encoders import Encoder
 from callsift.formats import sites as site_table
 from callsift.ingest import (
+    described,
     embedding,
     examples,
     imported_embeddings,
@@ -26,13 +29,15 @@ from callsift.ingest import (
     tracks,
 )
 from callsift.ingest.discovery import discover_audio, existing
+from callsift.ingest.examples import Excerpt
 from callsift.ingest.placing import Placing
-from callsift.learning.status import Status, TargetStatus, of_target, of_workspace
-from callsift.store import sites, targets
+from callsift.store import campaigns, targets, verdicts
+from callsift.store import examples as stored_examples
 from callsift.store.catalogue import Catalogue
 
 if TYPE_CHECKING:  # slow to import, and only some verbs need them
     from callsift.learning.search import Match
+    from callsift.learning.status import AnnotatorStatus, CampaignStatus, Status, TargetStatus
     from callsift.studio.session import Session
 
 StrPath = str | PathLike[str]
@@ -55,6 +60,18 @@ class Where(TypedDict, total=False):
     since: str | date | None
     until: str | date | None
     hours: str | None
+
+
+class Server(TypedDict, total=False):
+    """Where Label Studio is, and how the backend is reached."""
+
+    url: str | None
+    token: str | None
+    port: int
+    studio_port: int
+    share: str | None
+    host: str | None
+    public_url: str | None
 
 
 class Workspace:
@@ -133,12 +150,13 @@ class Workspace:
 
     def import_sites(self, path: StrPath) -> list[Site]:
         """Set sites' positions, time zones and regions. An empty cell changes nothing."""
-        described = site_table.read(existing(Path(path)))
-        catalogue = self._created(*self.settings())
-        with catalogue.transaction():
-            for site in described:
-                sites.describe(catalogue, site)
-        return described
+        sites = site_table.read(existing(Path(path)))
+        described.take_sites(self._created(*self.settings()), sites)
+        return sites
+
+    def import_targets(self, path: StrPath) -> tuple[list[str], list[str]]:
+        """Set targets' taxa, groups and instructions. Returns the known and unknown names."""
+        return described.take_targets(self._catalogue, existing(Path(path)))
 
     def recordings(self) -> list[inventory.RecordingStatus]:
         return inventory.of_recordings(self._catalogue)
@@ -146,62 +164,158 @@ class Workspace:
     def sites(self) -> list[inventory.SiteStatus]:
         return inventory.of_sites(self._catalogue)
 
-    def add(self, target: str, *clips: StrPath) -> list[examples.Excerpt]:
-        """Add examples, each a file or "FILE@SECONDS". Returns those that were new."""
-        encoder, framing = self.settings()
-        excerpts = examples.excerpts(target, clips, framing)
-        encode = encoder.load()
-        return examples.add(self._created(encoder, framing), encode, target, excerpts)
+    def add(self, target: str, *clips: StrPath) -> list[Excerpt]:
+        """Add examples, each a file, "FILE@SECONDS" or a folder. Returns those that were new."""
+        return self._add({target: clips})[target]
 
-    def search(
+    def add_folder(self, folder: StrPath) -> dict[str, list[Excerpt]]:
+        """Add a target for each subfolder, with the files in it as examples."""
+        return self._add(examples.library(Path(folder)))
+
+    def describe(
         self,
         target: str,
         *,
-        top: int = 100,
+        taxon: str | None = None,
+        group: str | None = None,
+        instructions: str | None = None,
+    ) -> None:
+        """Empty text clears a detail."""
+        targets.describe(self._catalogue, self._target(target), taxon, group, instructions)
+
+    def examples(self, target: str) -> list[Example]:
+        return stored_examples.of(self._catalogue, self._target(target))
+
+    def rename(self, target: str, name: str, *, example: str | None = None) -> None:
+        """A target, or one of its examples by number or name."""
+        catalogue, found = self._catalogue, self._target(target)
+        if example is None:
+            targets.rename(catalogue, found, name)
+        else:
+            stored_examples.rename(
+                catalogue, stored_examples.named(catalogue, found, example), name
+            )
+
+    def remove(self, target: str, *, example: str | None = None) -> None:
+        """A target, or one of its examples. Verdicts stay, and adding it again brings them back."""
+        catalogue, found = self._catalogue, self._target(target)
+        if example is None:
+            targets.remove(catalogue, found)
+        else:
+            stored_examples.remove(
+                catalogue, found, stored_examples.named(catalogue, found, example)
+            )
+
+    def targets(self, group: str | None = None) -> list[str]:
+        """The names of all targets, or of those in a group."""
+        return [target.name for target in targets.in_group(self._catalogue, group)]
+
+    def search(
+        self,
+        *names: str,
+        top: int | None = None,
         metric: str | None = None,
         round: int | None = None,
+        per: str | Sequence[str] = (),
         **where: Unpack[Where],
     ) -> "list[Match]":
-        """The best segments: by the recogniser once there are labels, unless `metric` is given."""
+        """The best 100 segments, or the best of each group.
+
+        They are ranked by the recogniser once there are labels, unless `metric` is given.
+        """
         from callsift.learning.search import search
 
-        found = targets.named(self._catalogue, target)
-        chosen = Metric(metric) if metric else None
-        return search(self._catalogue, found, top, chosen, round, Selection.parse(**where))
+        brief = Brief.parse(
+            Plan.BEST, Selection.parse(**where), metric=metric, round=round, per=per, top=top
+        )
+        return search(self._catalogue, self._targets(names), brief)
 
-    def label(
+    def plan(
         self,
         *names: str,
         plan: str = Plan.BUILD,
         metric: str | None = None,
-        url: str | None = None,
-        token: str | None = None,
-        port: int = BACKEND_PORT,
-        studio_port: int = STUDIO_PORT,
+        round: int | None = None,
+        per: str | Sequence[str] = (),
+        top: int | None = None,
+        give_up: int | None = None,
+        size: int | None = None,
+        name: str | None = None,
+        annotators: int | None = None,
+        fraction: float | None = None,
         **where: Unpack[Where],
-    ) -> "AbstractContextManager[Session]":
-        """Create or resume a campaign, and serve it for the length of a `with` block."""
-        from callsift.studio.connection import Connection
-        from callsift.studio.session import serve
+    ) -> "CampaignStatus":
+        """Create a campaign, or find the one with these targets and options."""
+        from callsift.learning import plans, status
 
-        if not names:
-            raise CallsiftError("Name at least one target to label.")
-        chosen = list(dict.fromkeys(targets.named(self._catalogue, name) for name in names))
-        connection = Connection(url, token, port, studio_port)
-        return serve(
-            self._catalogue,
-            chosen,
-            Plan(plan),
-            Metric(metric) if metric else None,
-            connection,
+        brief = Brief.parse(
+            plan,
             Selection.parse(**where),
+            metric=metric,
+            round=round,
+            per=per,
+            top=top,
+            give_up=give_up,
+            size=size,
+        )
+        team = Team.parse(annotators, fraction)
+        campaign = plans.open_campaign(self._catalogue, self._targets(names), brief, name, team)
+        return status.of_campaign(plans.planner(self._catalogue, campaign))
+
+    def serve(
+        self,
+        *names: str,
+        prelabel: Sequence[int] = (),
+        threshold: float = 0.5,
+        restore_screen: bool = False,
+        **server: Unpack[Server],
+    ) -> "AbstractContextManager[Session]":
+        """Serve these campaigns, or all that are open, for the length of a `with` block."""
+        from callsift.studio.connection import Connection
+        from callsift.studio.session import Work, serve
+
+        connection, catalogue = Connection(**server), self._catalogue
+        chosen = campaigns.to_serve(catalogue, names, may_be_none=bool(prelabel))
+        connection.check()
+        work = Work(chosen, lambda campaign: "", prelabel, threshold, restore_screen)
+        return serve(catalogue, work, connection)
+
+    def label(self, *names: str, **choices: Any) -> "AbstractContextManager[Session]":
+        """`plan` and then `serve`, with the choices of both."""
+        from callsift.studio.connection import Connection
+
+        server: Any = {key: choices.pop(key) for key in Server.__annotations__ if key in choices}
+        self._targets(names)
+        Connection(**server).check()  # before a list is frozen
+        return self.serve(self.plan(*names, **choices).name, **server)
+
+    def close_campaign(self, name: str) -> None:
+        """`serve` will pass it over. Its verdicts stay."""
+        campaigns.update(
+            self._catalogue, replace(campaigns.named(self._catalogue, name), closed=True)
         )
 
-    def status(self) -> Status:
-        return of_workspace(self._catalogue)
+    def annotators(self) -> "list[AnnotatorStatus]":
+        from callsift.learning import status
 
-    def target(self, name: str) -> TargetStatus:
-        return of_target(self._catalogue, targets.named(self._catalogue, name))
+        return status.of_annotators(self._catalogue, targets.every(self._catalogue))
+
+    def leave_out(self, annotator: str) -> None:
+        """Their verdicts are kept, but make no labels until `let_in`."""
+        verdicts.count_annotator(self._catalogue, annotator, counts=False)
+
+    def let_in(self, annotator: str) -> None:
+        verdicts.count_annotator(self._catalogue, annotator, counts=True)
+
+    def status(self) -> "Status":
+        from callsift.learning import status
+
+        return status.of_workspace(self._catalogue)
+
+    def target(self, name: str) -> "TargetStatus":
+        from callsift.learning import status
+
+        return status.of_target(self._catalogue, self._target(name))
 
     def settings(
         self, model: str | None = None, overlap: float | None = None, speed: float | None = None
@@ -227,6 +341,20 @@ class Workspace:
     def _catalogue(self) -> Catalogue:
         self._opened = self._opened or Catalogue.open(self.path)
         return self._opened
+
+    def _target(self, name: str) -> Target:
+        return targets.named(self._catalogue, name)
+
+    def _targets(self, names: Sequence[str]) -> list[Target]:
+        if not names:
+            raise CallsiftError("Name at least one target, or give --all or --group.")
+        return list(dict.fromkeys(map(self._target, names)))
+
+    def _add(self, clips: Mapping[str, Sequence[StrPath]]) -> dict[str, list[Excerpt]]:
+        encoder, framing = self.settings()
+        excerpts = {name: examples.excerpts(name, its, framing) for name, its in clips.items()}
+        encode = encoder.load()
+        return examples.add(self._created(encoder, framing), encode, excerpts)
 
     def _created(self, encoder: Encoder, framing: Framing) -> Catalogue:
         Catalogue.create(self.path, encoder, framing)

@@ -86,7 +86,7 @@ def test_the_demo_starts_privately_stops_cleanly_and_resumes(tmp_path, without_w
             first.until("1 verdict, 1 positive, round 1")
             annotator.answer(annotator.open_next(), "negative")
         assert first.interrupt() == 0
-        assert first.said.endswith(f"Stopped. {TARGET}: 2 verdicts, 1 positive, round 2.\n")
+        assert f"Stopped. {TARGET}: 2 verdicts, 1 positive, round 2 (" in first.said
         assert not any(member.is_running() for member in family)
 
     with serving(demo, tmp_path) as second:

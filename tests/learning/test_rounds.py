@@ -48,11 +48,14 @@ def current_round(workspace):
         ("a:unsure b:negative", "negative"),
         ("a:positive a:skipped", "positive"),
         ("a:skipped b:invalid", None),
+        ("a:positive b:positive EXPERT:negative a:positive", "negative"),
+        ("a:positive EXPERT:unsure", "unsure"),
+        ("a:positive EXPERT:skipped", "positive"),
     ],
 )
 def test_labels(answers, label):
     segment, pairs = Segment(1, 0, 3), (each.split(":") for each in answers.split())
-    labels = resolve(Verdict(0, segment, who, Answer(what)) for who, what in pairs)
+    labels = resolve(Verdict(0, segment, who, Answer(what), who.isupper()) for who, what in pairs)
     assert labels.get(segment) == label
 
 

@@ -12,32 +12,8 @@ from callsift.studio.client import Client, StudioError
 from callsift.studio.local import launcher
 from scripts.annotator import Annotator, eventually, result
 from scripts.measuring import free_port
+from tests.answering import labels, negative, place, work
 from tests.helpers import noise, shared, truth_of, write
-
-
-def place(task):
-    return task["data"]["file"], task["data"]["start_s"]
-
-
-def labels(workspace, target=TARGET):
-    return {
-        (str(m.file), m.start_s): m.label for m in workspace.search(target, top=9999) if m.label
-    }
-
-
-def work(annotator, count, holds):
-    """Answer by the truth, and return what was given."""
-    given = {}
-    for _ in range(count):
-        task = annotator.open_next()
-        is_there = holds(*place(task), task["data"]["end_s"])
-        given[place(task)] = "positive" if is_there else "negative"
-        annotator.answer(task, given[place(task)])
-    return given
-
-
-def negative(*_):
-    return False
 
 
 @pytest.mark.parametrize("metric", ["centred", "euclidean"])
@@ -187,7 +163,7 @@ def test_a_file_that_changed_is_not_offered_and_the_rest_runs_out(
         assert annotator.offered() is None
 
 
-def test_a_target_is_served_by_one_process_at_a_time(surveyed, on_team_server):
+def test_a_campaign_is_served_by_one_process_at_a_time(surveyed, on_team_server):
     with (
         surveyed.label(TARGET, **on_team_server),
         pytest.raises(CallsiftError, match="being labelled by another"),
@@ -199,8 +175,7 @@ def test_a_target_is_served_by_one_process_at_a_time(surveyed, on_team_server):
 def test_a_stock_server_with_a_personal_token_works_by_polling(
     surveyed, tmp_path, spare_first_start, monkeypatch
 ):
-    monkeypatch.delitem(launcher._SETTINGS, "ML_BLOCK_LOCAL_IP")
-    monkeypatch.delitem(launcher._SETTINGS, "SSRF_PROTECTION_ENABLED")
+    monkeypatch.setattr(launcher, "_UNSHARED", {})
     with (
         launcher.running(spare_first_start(tmp_path / "stock"), free_port()) as stock,
         closing(Client(stock.url, stock.login.token)) as api,

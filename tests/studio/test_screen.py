@@ -1,8 +1,11 @@
 """The labelling screen, in Chromium, by keyboard."""
 
+from contextlib import closing
+
 import pytest
 
 from callsift.demo.survey import TARGET
+from callsift.store.catalogue import Catalogue
 from scripts.annotator import Annotator, eventually
 from tests.browser import Typist, chromium
 from tests.helpers import noise, truth_of, write
@@ -81,3 +84,19 @@ def test_names_stay_text(workspace, tmp_path, studio, on_team_server, page):
         page.get_by_text(target, exact=True).first.wait_for()
         assert page.locator("img[src=x]").count() == 0
         assert page.evaluate("window.ran") is None
+
+
+def test_instructions_show_and_a_note_is_kept(surveyed, studio, on_team_server, page, tmp_path):
+    surveyed.describe(TARGET, instructions="The <b>last</b> note falls.\nNot $5 whistles.")
+    with surveyed.label(TARGET, **on_team_server) as session:
+        typist = Typist(page, session.url, studio.login.email, studio.login.password)
+        typist.next_clip()
+        assert "The <b>last</b> note falls.\nNot $5 whistles." in page.inner_text("body")
+        page.keyboard.press("3")
+        page.get_by_placeholder("A note").press_sequentially("2 birds, far off")
+        page.screenshot(path=tmp_path / "screen.png")
+        page.get_by_text("Submit", exact=True).click()
+        typist.next_clip()
+    with closing(Catalogue.open(surveyed.path)) as catalogue:
+        [kept] = catalogue.rows("SELECT answer, note, annotator FROM verdicts")
+    assert tuple(kept) == ("unsure", "2 birds, far off", studio.login.email)

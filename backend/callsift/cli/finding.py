@@ -1,32 +1,47 @@
 """Commands about targets and where they are heard."""
 
+from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from callsift.cli import options
 from callsift.cli.options import opened
 
 
 def add(
-    target: Annotated[str, Argument(help="A name for the call.")],
-    examples: Annotated[
-        list[str], Argument(help="Clips of it: FILE, or FILE@SECONDS for the part starting there.")
+    target: Annotated[
+        str, Argument(help="A name for the call; or alone, a folder with a subfolder for each.")
     ],
+    examples: Annotated[
+        list[str] | None,
+        Argument(help="Clips of it: FILE, FILE@SECONDS for the part starting there, or a folder."),
+    ] = None,
+    taxon: options.Taxon = None,
+    group: options.NewGroup = None,
+    instructions: options.Instructions = None,
     workspace: options.WorkspaceFolder = None,
 ) -> None:
-    """Add examples of a call to look for."""
-    from callsift.cli import steps
+    """Add examples of a call to look for, or of many calls from a folder."""
+    from callsift.cli.views import targets
 
+    if not examples and not Path(target).expanduser().is_dir():
+        raise BadParameter(f"give at least one clip of '{target}'.", param_hint="EXAMPLES")
     with opened(workspace) as work:
-        steps.add(work, target, examples)
+        new = {target: work.add(target, *examples)} if examples else work.add_folder(target)
+        for name in new:
+            work.describe(name, taxon=taxon, group=group, instructions=instructions)
+    targets.added(new)
 
 
 def search(
-    target: str,
-    top: Annotated[int, Option(min=1, help="How many segments to list.")] = 100,
+    targets: options.Targets = None,
+    every: options.AllTargets = False,
+    group: options.Group = None,
+    top: Annotated[int | None, Option(min=1, help="How many to list: 100, or 1 a group.")] = None,
+    per: options.Per = None,
     metric: options.Metric = None,
-    round: Annotated[int | None, Option(help="Use an earlier round's recogniser.")] = None,
+    round: options.Round = None,
     site: options.Sites = None,
     region: options.Regions = None,
     since: options.Since = None,
@@ -39,8 +54,9 @@ def search(
     They are ranked by its recogniser once it has labels, and by nearness to its examples before
     that or with --metric.
     """
-    from callsift.cli.views import targets
+    from callsift.cli.views.targets import matches
 
     where = options.where(site, region, since, until, hours)
     with opened(workspace) as work:
-        targets.matches(work.search(target, top=top, metric=metric, round=round, **where))
+        names = options.chosen(work, targets, every, group)
+        matches(work.search(*names, top=top, metric=metric, round=round, per=per or (), **where))

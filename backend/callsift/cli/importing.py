@@ -24,6 +24,18 @@ def sites(
 
 
 @app.command()
+def targets(
+    file: Annotated[Path, Argument(help="A CSV or xlsx table.")],
+    workspace: options.WorkspaceFolder = None,
+) -> None:
+    """Read each target's taxon, group and instructions."""
+    from callsift.cli.views import imports
+
+    with opened(workspace) as work:
+        imports.targets(*work.import_targets(file))
+
+
+@app.command()
 def labels(
     path: Annotated[Path, Argument(help="A table, a folder of them, or folders of sorted clips.")],
     target: Annotated[

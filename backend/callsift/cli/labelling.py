@@ -73,27 +73,111 @@ def run(
 
 
 def label(
-    targets: list[str],
+    targets: options.Targets = None,
+    every: options.AllTargets = False,
+    group: options.Group = None,
     plan: Annotated[Plan, Option(case_sensitive=False, help="What to ask next.")] = Plan.BUILD,
+    per: options.Per = None,
+    top: Annotated[int | None, Option(min=1, help="For best: clips from each group.")] = None,
+    give_up: Annotated[
+        int | None, Option(min=1, help="For presence: clips before giving a group up; 20.")
+    ] = None,
+    size: Annotated[int | None, Option(help="For audit: clips of each target; 300.")] = None,
     metric: options.Metric = None,
+    round: options.Round = None,
     site: options.Sites = None,
     region: options.Regions = None,
     since: options.Since = None,
     until: options.Until = None,
     hours: options.Hours = None,
+    name: Annotated[
+        str | None, Option(help="Name the campaign. A new name starts a new one.")
+    ] = None,
+    annotators: Annotated[int | None, Option(help="Ask this many people about each clip.")] = None,
+    fraction: Annotated[
+        float | None, Option(help="...or about this share of clips, like 0.2.")
+    ] = None,
     url: options.Url = None,
     port: options.Port = BACKEND_PORT,
     studio_port: options.StudioPort = STUDIO_PORT,
+    share: options.Share = None,
+    host: options.Host = None,
+    public_url: options.PublicUrl = None,
+    restore_screen: options.RestoreScreen = False,
     browser: options.Browser = True,
     workspace: options.WorkspaceFolder = None,
 ) -> None:
-    """Check clips in Label Studio, training a recogniser as you go."""
+    """Check clips in Label Studio. The same command resumes the same campaign.
+
+    \b
+    build     trains a recogniser as you go
+    best      asks the best clips of each group, such as each site and night
+    presence  asks until each site has a positive, or is given up
+    review    asks an expert about ties, unsure clips and each site's best positive
+    audit     asks a blind random sample, which gives precision and recall
+    """
     from callsift.cli import steps
 
-    where = options.where(site, region, since, until, hours)
     with opened(workspace) as work:
-        connection = _connection(url, port, studio_port)
-        steps.label(work, targets, connection, browser, plan=plan, metric=metric, **where)
+        steps.label(
+            work,
+            options.chosen(work, targets, every, group),
+            _connection(url, port, studio_port, share, host, public_url),
+            browser,
+            restore_screen,
+            plan=plan,
+            per=per or (),
+            top=top,
+            give_up=give_up,
+            size=size,
+            metric=metric,
+            round=round,
+            name=name,
+            annotators=annotators,
+            fraction=fraction,
+            **options.where(site, region, since, until, hours),
+        )
+
+
+def serve(
+    campaigns: Annotated[list[str] | None, Argument(help="By default, all that are open.")] = None,
+    prelabel: Annotated[
+        list[int] | None,
+        Option(metavar="PROJECT", help="Also mark calls in this project of your own."),
+    ] = None,
+    threshold: Annotated[float, Option(min=0, max=1, help="The least confidence to mark.")] = 0.5,
+    url: options.Url = None,
+    port: options.Port = BACKEND_PORT,
+    studio_port: options.StudioPort = STUDIO_PORT,
+    share: options.Share = None,
+    host: options.Host = None,
+    public_url: options.PublicUrl = None,
+    restore_screen: options.RestoreScreen = False,
+    browser: options.Browser = True,
+    workspace: options.WorkspaceFolder = None,
+) -> None:
+    """Serve every campaign of the workspace at once."""
+    from callsift.cli import steps
+
+    connection = _connection(url, port, studio_port, share, host, public_url)
+    with opened(workspace) as work:
+        steps.serve(
+            work,
+            campaigns or [],
+            connection,
+            browser,
+            prelabel=prelabel or (),
+            threshold=threshold,
+            restore_screen=restore_screen,
+        )
+
+
+def screen(workspace: options.WorkspaceFolder = None) -> None:
+    """Print a labelling config for `serve --prelabel`, to paste into a project of your own."""
+    from callsift.studio.project import regions_screen
+
+    with opened(workspace) as work:
+        print(regions_screen(work.targets()), end="")
 
 
 def status(
@@ -101,13 +185,13 @@ def status(
     workspace: options.WorkspaceFolder = None,
 ) -> None:
     """Say where things stand."""
-    from callsift.cli.views import targets
+    from callsift.cli.views import progress
 
     with opened(workspace) as work:
-        targets.status(work.status(), as_json)
+        progress.status(work.status(), as_json)
 
 
-def _connection(url: str | None, port: int, studio_port: int) -> "Connection":
+def _connection(url: str | None, port: int, studio_port: int, *network: str | None) -> "Connection":
     from callsift.studio.connection import Connection
 
-    return Connection(url, os.environ.get("LABEL_STUDIO_API_KEY"), port, studio_port)
+    return Connection(url, os.environ.get("LABEL_STUDIO_API_KEY"), port, studio_port, *network)

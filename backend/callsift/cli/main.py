@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Context, Exit, Option, Typer
 
-from callsift.cli import finding, importing, labelling, recordings
+from callsift.cli import finding, importing, labelling, managing, recordings
 from callsift.core.errors import CallsiftError
 
 app = Typer(
@@ -18,10 +18,19 @@ app = Typer(
 )
 for command in (
     *(labelling.demo, labelling.run, recordings.embed, recordings.recordings, recordings.sites),
-    *(finding.add, finding.search, labelling.label, labelling.status),
+    *(
+        finding.add,
+        finding.search,
+        labelling.label,
+        labelling.serve,
+        labelling.status,
+        labelling.screen,
+    ),
 ):
     app.command()(command)
 app.add_typer(importing.app, name="import")
+for group in (managing.targets, managing.examples, managing.annotators, managing.campaigns):
+    app.add_typer(group)
 
 
 def _show_version(asked: bool) -> None:

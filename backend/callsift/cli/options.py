@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Context, Option
+from typer import Argument, BadParameter, Context, Option
 
 from callsift.core import options
 
@@ -70,6 +70,45 @@ Since = Annotated[
 ]
 Until = Annotated[str | None, Option("--to", "--until", help="To this local date, included.")]
 Hours = Annotated[str | None, Option(help="Only these local hours, like 18:00-06:00.")]
+Per = Annotated[
+    list[str] | None,
+    Option(
+        help="Rank each group apart: any of site,region,recording,day,night,week,month,example."
+    ),
+]
+Taxon = Annotated[str | None, Option(help="Its species. Richness counts each taxon once.")]
+NewGroup = Annotated[str | None, Option(help="Its group, like frogs or mammals.")]
+Instructions = Annotated[str | None, Option(help="What annotators should listen for.")]
+Round = Annotated[int | None, Option(help="Use an earlier round.")]
+Targets = Annotated[list[str] | None, Argument(metavar="TARGET...", help="The targets' names.")]
+AllTargets = Annotated[bool, Option("--all", help="Every target.")]
+Group = Annotated[str | None, Option(help="Every target in this group.")]
+Share = Annotated[
+    str | None,
+    Option(
+        metavar="ADDRESS",
+        help="Open the local Label Studio to colleagues, at this machine's address.",
+    ),
+]
+Host = Annotated[
+    str | None, Option(envvar="CALLSIFT_HOST", help="The address that the backend listens on.")
+]
+PublicUrl = Annotated[
+    str | None,
+    Option(
+        envvar="CALLSIFT_PUBLIC_URL",
+        help="Where browsers and Label Studio reach the backend, if through a proxy.",
+    ),
+]
+RestoreScreen = Annotated[
+    bool, Option("--restore-screen", help="Undo edits to the labelling screen.")
+]
+
+
+def chosen(work: "Workspace", targets: Targets, every: bool, group: Group) -> list[str]:
+    if not (targets or every or group):
+        raise BadParameter("name a target, or give --all or --group.", param_hint="TARGET")
+    return [*(targets or ()), *(work.targets(group) if every or group else ())]
 
 
 def where(site: Sites, region: Regions, since: Since, until: Until, hours: Hours) -> "Where":

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import time
 import webbrowser
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,11 +11,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from rich.console import Group
 from rich.live import Live
 
 from callsift.cli.terminal import messages, plain, progress_bar, say
-from callsift.cli.views import archive
-from callsift.cli.views import targets as views
+from callsift.cli.views import archive, progress
+from callsift.cli.views.targets import added
 from callsift.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -35,7 +37,7 @@ def embed(workspace: Workspace, paths: Sequence[Path], **choices: Any) -> int:
 
 
 def add(workspace: Workspace, target: str, clips: Sequence[str]) -> None:
-    views.added(target, workspace.add(target, *clips), len(clips))
+    added({target: workspace.add(target, *clips)})
 
 
 def label(
@@ -43,23 +45,36 @@ def label(
     targets: Sequence[str],
     connection: "Connection",
     browser: bool = True,
+    restore_screen: bool = False,
     **choices: Any,
 ) -> None:
-    """Serve until Ctrl-C."""
+    for target in targets:
+        workspace.target(target)
+    connection.check()  # before a list is frozen
+    campaign = workspace.plan(*targets, **choices)
+    say(progress.introduction(campaign))
+    serve(workspace, [campaign.name], connection, browser, restore_screen=restore_screen)
+
+
+def serve(
+    workspace: Workspace,
+    campaigns: Sequence[str],
+    connection: "Connection",
+    browser: bool,
+    **choices: Any,
+) -> None:
+    """Until Ctrl-C."""
     _stop_on_signals()
-    with (
-        suppress(KeyboardInterrupt),
-        workspace.label(*targets, **choices, **asdict(connection)) as session,
-    ):
-        say(f"Label at {session.url}", "bold")
-        if session.login:
-            say(f"  Email:    {session.login.email}")
-            say(f"  Password: {session.login.password}")
-        say("Leave this running while you label. Ctrl-C stops it; the same command resumes.")
-        if browser and session.login and _has_desktop():
-            webbrowser.open(session.url)
-        _watch(workspace, targets, session)
-    say(f"Stopped. {_tally(workspace, targets)}.")
+    tally: list[str] = []
+    with suppress(KeyboardInterrupt):
+        with workspace.serve(*campaigns, **choices, **asdict(connection)) as session:
+            progress.directions(session)
+            if browser and session.login and _has_desktop():
+                webbrowser.open(session.url)
+            with suppress(KeyboardInterrupt):
+                _watch(session)
+        tally = _tally(session)
+    say(" ".join(["Stopped.", *(f"{line}." for line in tally)]))
 
 
 def _stop_on_signals() -> None:
@@ -68,21 +83,23 @@ def _stop_on_signals() -> None:
         signal.signal(number, signal.default_int_handler)
 
 
-def _watch(workspace: Workspace, targets: Sequence[str], session: "Session") -> None:
-    shown = None
+def _watch(session: "Session") -> None:
+    shown: list[str] = []
     with Live(console=messages, transient=True, auto_refresh=False) as live:
         while True:
-            if (tally := _tally(workspace, targets)) != shown:
-                shown = tally
-                if messages.is_terminal:
-                    live.update(plain(tally, "bold green"), refresh=True)
-                else:
-                    say(tally)
-            session.wait(0.5)
+            began = time.monotonic()
+            lines = _tally(session)
+            if messages.is_terminal:
+                live.update(Group(*(plain(line, "bold green") for line in lines)), refresh=True)
+            else:
+                for line in (line for line in lines if line not in shown):
+                    say(line)
+            shown = lines
+            session.wait(max(0.5, 20 * (time.monotonic() - began)))  # labelling comes first
 
 
-def _tally(workspace: Workspace, targets: Sequence[str]) -> str:
-    return "; ".join(views.tally(workspace.target(name)) for name in targets)
+def _tally(session: "Session") -> list[str]:
+    return [progress.tally(live.status(), live.targets()) for live in session.campaigns]
 
 
 def _has_desktop() -> bool:

@@ -62,11 +62,11 @@ def print_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     writer.writerows(map(_inert, row) for row in rows)
 
 
-def print_records(kind: type, records: Iterable[object]) -> None:
+def print_records(kind: type, records: Iterable[object], without: str = "") -> None:
     """Dataclasses as CSV."""
-    columns = [field.name for field in dataclasses.fields(kind)]
+    columns = [field.name for field in dataclasses.fields(kind) if field.name != without]
     rows = ([getattr(record, column) for column in columns] for record in records)
-    print_csv(columns, ([c.isoformat() if isinstance(c, date) else c for c in row] for row in rows))
+    print_csv(columns, (list(map(_cell, row)) for row in rows))
 
 
 @contextmanager
@@ -91,6 +91,12 @@ def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
                 say(f"{title}: {share:.0%}, {state.time_remaining:,.0f} s left")
 
         yield update
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, list):
+        return "; ".join(value)
+    return value.isoformat() if isinstance(value, date) else value
 
 
 def _inert(cell: object) -> object:

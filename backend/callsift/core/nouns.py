@@ -1,13 +1,12 @@
 """The things that callsift talks about."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
 from callsift.core.errors import CallsiftError
-from callsift.core.options import Metric, Plan
 from callsift.core.spans import Span
 from callsift.core.units import Floats
 from callsift.core.zones import zone
@@ -95,13 +94,18 @@ class Sound:
 @dataclass(frozen=True)
 class Target:
     id: int
-    name: str
+    name: str = field(compare=False)
+    taxon: str | None = field(default=None, compare=False)
+    group: str | None = field(default=None, compare=False)
+    instructions: str | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
 class Example:
     id: int
+    name: str
     source: Path
+    start_us: int
     embedding: Floats
 
 
@@ -128,14 +132,16 @@ class Annotation:
     answer: Answer
     given_at: str
     seconds_spent: float | None
+    note: str | None = None
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(NamedTuple):
     id: int
     segment: Segment
     annotator: str
     answer: Answer
+    overrides: bool = False  # an expert gave it, in a review
+    campaign: int | None = None  # None if it was imported
 
 
 @dataclass(frozen=True)
@@ -148,16 +154,8 @@ class Round:
     seed: int
     last_verdict: int
     basis: str  # a digest of the examples and labels that it learnt from
-
-
-@dataclass(frozen=True)
-class Campaign:
-    id: int
-    plan: Plan
-    metric: Metric
-    targets: tuple[Target, ...]
-    project: int
-    project_created: str  # with the id, this tells our project from one on another server
+    examples: tuple[int, ...] = ()
+    left_out: tuple[str, ...] = ()  # annotators
 
 
 @dataclass(frozen=True)
@@ -169,11 +167,15 @@ class Question:
     example: int  # the nearest one, to show beside it
     round: int
     confidence: float
+    merit: float = 0  # by what ranked it; higher is better
+    group: int = 0
 
 
 @dataclass(frozen=True)
 class Task:
     key: str
+    project: int
     question: Question
+    opinions: int
     studio_id: int | None  # None until Label Studio is known to hold it
     opened: bool

@@ -13,6 +13,10 @@ class Metric(StrEnum):
 
 class Plan(StrEnum):
     BUILD = "build"
+    BEST = "best"
+    PRESENCE = "presence"
+    REVIEW = "review"
+    AUDIT = "audit"
 
 
 class Key(StrEnum):

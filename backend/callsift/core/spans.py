@@ -1,7 +1,7 @@
 """Stretches of a line, each from its start up to but not including its end."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 Span = tuple[int, int]
@@ -29,3 +29,17 @@ def difference(spans: Iterable[Span], taken: Iterable[Span]) -> tuple[Span, ...]
     gaps = list(zip(edges[::2], edges[1::2], strict=True))
     parts = ((max(start, a), min(end, b)) for start, end in spans for a, b in gaps)
     return tuple((int(start), int(end)) for start, end in parts if start < end)
+
+
+def joined(scored: Iterable[tuple[int, int, float]]) -> Iterator[tuple[int, int, float]]:
+    """Spans in order, with those that touch made one, under the higher score."""
+    held: tuple[int, int, float] | None = None
+    for start, end, score in scored:
+        if held and start <= held[1]:
+            held = held[0], max(end, held[1]), max(score, held[2])
+            continue
+        if held:
+            yield held
+        held = start, end, score
+    if held:
+        yield held

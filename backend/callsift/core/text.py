@@ -20,6 +20,11 @@ def fold(name: str) -> str:
     return plain(name).casefold()
 
 
+def label_key(name: str) -> str:
+    """Other programs and folder names have underscores for a target's spaces."""
+    return fold(name.replace("_", " "))
+
+
 def checked_name(name: str, kind: str) -> str:
     name = " ".join(name.split())
     is_printable = all(unicodedata.category(letter) not in ("Cc", "Cs") for letter in name)

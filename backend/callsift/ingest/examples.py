@@ -1,6 +1,6 @@
 """Turning the clips that users bring into examples."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
@@ -14,7 +14,8 @@ from callsift.core.nouns import Sound
 from callsift.core.text import checked_name, seconds_in
 from callsift.core.units import SECOND, Floats, clock
 from callsift.encoders import Encode, is_usable
-from callsift.store import targets
+from callsift.ingest.discovery import discover_audio, existing
+from callsift.store import examples, targets
 from callsift.store.catalogue import Catalogue
 
 
@@ -40,7 +41,23 @@ def excerpts(name: str, clips: Sequence[str | PathLike[str]], framing: Framing) 
     checked_name(name, "target")
     if not clips:
         raise CallsiftError(f"Give at least one example of '{name}'.")
-    return [_excerpt(fspath(clip), framing) for clip in clips]
+    named = ([*map(str, _in_folder(Path(clip).expanduser()))] or [fspath(clip)] for clip in clips)
+    return [_excerpt(clip, framing) for its in named for clip in its]
+
+
+def library(folder: Path) -> dict[str, list[Path]]:
+    """By target: a subfolder for each, or a loose file named after it."""
+    found: dict[str, list[Path]] = {}
+    for path in _in_folder(root := existing(folder)):
+        name, *deeper = path.relative_to(root).parts
+        found.setdefault(name if deeper else path.stem, []).append(path)
+    if not found:
+        raise CallsiftError(f"Give a target's name before {folder}: callsift add TARGET EXAMPLE")
+    return found
+
+
+def _in_folder(path: Path) -> list[Path]:
+    return list(discover_audio([path]).roots) if path.is_dir() else []
 
 
 def _excerpt(example: str, framing: Framing) -> Excerpt:
@@ -63,20 +80,25 @@ def _excerpt(example: str, framing: Framing) -> Excerpt:
 
 
 def add(
-    catalogue: Catalogue, encode: Encode, name: str, excerpts: Sequence[Excerpt]
-) -> list[Excerpt]:
+    catalogue: Catalogue, encode: Encode, by_target: Mapping[str, Sequence[Excerpt]]
+) -> dict[str, list[Excerpt]]:
     """Add them all or none, and return those that were new."""
-    embeddings = [embedding_of(each.sound, catalogue.framing, encode) for each in excerpts]
-    for each, embedding in zip(excerpts, embeddings, strict=True):
-        if not is_usable(embedding):
-            raise CallsiftError(f"The model hears nothing in {each.source}. Use another example.")
+    embedded = []
+    for name, its in by_target.items():
+        for each in its:
+            if not is_usable(embedding := embedding_of(each.sound, catalogue.framing, encode)):
+                raise CallsiftError(
+                    f"The model hears nothing in {each.source}. Use another example."
+                )
+            embedded.append((name, each, embedding))
+    new: dict[str, list[Excerpt]] = {name: [] for name in by_target}
     with catalogue.transaction():
-        target = targets.create(catalogue, name)
-        return [
-            each
-            for each, embedding in zip(excerpts, embeddings, strict=True)
-            if targets.add_example(catalogue, target, each.source, each.sound, embedding)
-        ]
+        for name, each, embedding in embedded:
+            if examples.add(
+                catalogue, targets.create(catalogue, name), each.source, each.sound, embedding
+            ):
+                new[name].append(each)
+    return new
 
 
 def embedding_of(sound: Sound, framing: Framing, encode: Encode) -> Floats:
@@ -89,8 +111,6 @@ def _parse(example: str) -> tuple[Path, int | None]:
     path = Path(name).expanduser()
     if whole.is_file():
         return whole.resolve(), None
-    if whole.is_dir():
-        raise CallsiftError(f"{example} is a folder. Name the example files in it.")
     if not path.is_file():
         raise CallsiftError(f"The example {example} does not exist. Check its spelling.")
     if (seconds := seconds_in(position)) is None or seconds > LONGEST_DAYS * 86_400:

@@ -8,7 +8,7 @@ from pathlib import Path
 from callsift.core.errors import CallsiftError
 from callsift.core.framing import Framing
 from callsift.core.nouns import Answer, Recording, Segment, Target
-from callsift.core.text import counted, fold
+from callsift.core.text import counted, label_key
 from callsift.core.units import SECOND
 from callsift.formats.marks import Mark
 from callsift.ingest.locating import Locator, Mention
@@ -113,10 +113,6 @@ def targets_by_label(catalogue: Catalogue, reading: Reading) -> dict[str, Target
     if reading.labels:
         raise CallsiftError("--label says which rows are of one target. Name that with --target.")
     return {label_key(target.name): target for target in targets.every(catalogue)}
-
-
-def label_key(name: str) -> str:
-    return fold(name.replace("_", " "))
 
 
 def _is_same(segment: Segment, start_us: int, end_us: int) -> bool:

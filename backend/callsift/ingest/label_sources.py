@@ -9,13 +9,13 @@ from callsift.audio.decoding import open_audio
 from callsift.audio.salience import strongest
 from callsift.core.errors import CallsiftError, UnreadableAudioError
 from callsift.core.nouns import Answer, Role
-from callsift.core.text import fold
+from callsift.core.text import fold, label_key
 from callsift.core.units import SECOND
 from callsift.formats import labels
 from callsift.formats.marks import ANSWERS, Mark
 from callsift.ingest import embedding
 from callsift.ingest.discovery import AUDIO, Discovery, discover, existing
-from callsift.ingest.imported_labels import Reading, label_key, targets_by_label
+from callsift.ingest.imported_labels import Reading, targets_by_label
 from callsift.ingest.locating import Locator
 from callsift.store.catalogue import Catalogue
 

@@ -1,61 +1,125 @@
-"""What a workspace knows about one target at one moment."""
+"""What is known about one target at one moment."""
 
 import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from callsift.core.nouns import Answer, Round, Target
+from callsift.core.nouns import Answer, Example, Question, Round, Target, Verdict
 from callsift.core.options import Metric
+from callsift.core.units import Integers
 from callsift.learning.labels import resolve
 from callsift.learning.training import train
-from callsift.ranking.scorers import Scorer, nearness
-from callsift.store import rounds, targets, verdicts
+from callsift.ranking.scan import Ranking
+from callsift.ranking.scorers import Scorer, confidences, nearness, recogniser
+from callsift.store import examples, rounds, verdicts
 from callsift.store.archive import Archive
 from callsift.store.catalogue import Catalogue
 
-_SEED = 0
+SEED = 0
 
 
 class Knowledge:
-    def __init__(self, catalogue: Catalogue, archive: Archive, target: Target) -> None:
-        self._catalogue = catalogue
+    """It stores nothing, so a simulation can use it too."""
+
+    def __init__(
+        self, archive: Archive, target: Target, shown: Sequence[Example], given: list[Verdict]
+    ) -> None:
+        self.archive = archive
         self.target = target
-        self.examples = targets.examples(catalogue, target)
-        with catalogue.transaction():
-            self.verdicts = verdicts.standing(catalogue, target)
-            self._last_verdict = verdicts.last_id(catalogue)
-        self.archive = archive.refreshed()  # after the verdicts, so that it holds their segments
-        self.labels = resolve(self.verdicts)
+        self.examples = shown
+        self.verdicts = given
+        self.labels = resolve(given)
+        self.example_embeddings = np.stack([example.embedding for example in shown])
         decided = sorted(item for item in self.labels.items() if item[1] != Answer.UNSURE)
-        ids = self.archive.ids(segment for segment, _ in decided)
-        held = self.archive.holds(ids)  # an imported label can be on a part that is not embedded
-        self._ids = ids[held]
-        self._is_target = np.array([label == Answer.POSITIVE for _, label in decided], bool)[held]
-        self._embeddings = np.stack([example.embedding for example in self.examples])
+        ids = archive.ids(segment for segment, _ in decided)
+        held = archive.holds(ids)  # an imported label can be on a part that is not embedded
+        self.ids = ids[held]
+        self.is_target = np.array([label == Answer.POSITIVE for _, label in decided], bool)[held]
 
     @property
     def has_labels(self) -> bool:
-        return bool(len(self._ids))
-
-    def nearness(self, metric: Metric) -> Scorer:
-        return nearness(metric, self._embeddings, self.archive.mean)
+        return bool(len(self.ids))
 
     @cached_property
     def round(self) -> Round:
-        """The current recogniser, trained now if the labels or examples have changed.
+        return self._trained()
+
+    def nearness(self, metric: Metric | None = None) -> Scorer:
+        return nearness(metric or Metric.CENTRED, self.example_embeddings, self.archive.mean)
+
+    def scorer(self, first_metric: Metric | None = None) -> Scorer:
+        """Distance until there are labels, and then the recogniser."""
+        return recogniser(self.round) if self.has_labels else self.nearness(first_metric)
+
+    def questions(self, ranking: Ranking, metric: Metric | None = None) -> list[Question]:
+        rows, number = self.archive.rows(ranking.ids), self.round.number
+        nearest = self.nearness(metric).merits(rows).argmax(axis=1)
+        return [
+            Question(
+                self.target, segment, self.examples[example].id, number, sureness, merit, group
+            )
+            for segment, example, sureness, merit, group in zip(
+                self.archive.segments(ranking.ids),
+                nearest.tolist(),
+                confidences(self.round, rows),
+                ranking.merits.tolist(),
+                ranking.groups.tolist(),
+                strict=True,
+            )
+        ]
+
+    def answered(self) -> Integers:
+        """Skips too."""
+        return self.archive.ids(verdict.segment for verdict in self.verdicts)
+
+    def _trained(self) -> Round:
+        weights, bias = train(self.archive, self.example_embeddings, self.ids, self.is_target, SEED)
+        shown = tuple(example.id for example in self.examples)
+        return Round(0, weights, bias, SEED, 0, self._basis(), shown)
+
+    def _basis(self) -> str:
+        parts = [-example.id for example in self.examples], self.ids, self.is_target
+        return hashlib.sha256(np.concatenate(parts, dtype="<i8").tobytes()).hexdigest()
+
+
+class Recorded(Knowledge):
+    """What the workspace knows now, or knew at an earlier round."""
+
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        archive: Archive,
+        target: Target,
+        round_number: int | None = None,
+    ) -> None:
+        self._catalogue = catalogue
+        then = None if round_number is None else rounds.numbered(catalogue, target, round_number)
+        self._then = then
+        with catalogue.snapshot():
+            self.last_verdict = then.last_verdict if then else verdicts.last_id(catalogue)
+            self._left_out = then.left_out if then else verdicts.left_out(catalogue)
+            shown = examples.of(catalogue, target, then.examples if then else None)
+            given = verdicts.standing(
+                catalogue, target, as_of=self.last_verdict, without=self._left_out
+            )
+        # After the verdicts, so that it holds their segments.
+        super().__init__(archive.refreshed(), target, shown, given)
+
+    @cached_property
+    def round(self) -> Round:
+        """Trained and stored now if the labels or examples have changed.
 
         Before any label it is round 0, which learns from the examples alone and is not stored.
         """
-        basis = self._basis()
+        if self._then:
+            return self._then
         stored = rounds.latest(self._catalogue, self.target)
-        if stored and stored.basis == basis:
+        if stored and stored.basis == self._basis():
+            if self.verdicts and self.verdicts[-1].id > stored.last_verdict:
+                rounds.extend(self._catalogue, self.target, stored.number, self.last_verdict)
             return stored
-        weights, bias = train(self.archive, self._embeddings, self._ids, self._is_target, _SEED)
-        trained = Round(0, weights, bias, _SEED, self._last_verdict, basis)
+        trained = replace(self._trained(), last_verdict=self.last_verdict, left_out=self._left_out)
         return rounds.append(self._catalogue, self.target, trained) if self.has_labels else trained
-
-    def _basis(self) -> str:
-        examples = [-example.id for example in self.examples]
-        parts = examples, self._ids, self._is_target
-        return hashlib.sha256(np.concatenate(parts, dtype="<i8").tobytes()).hexdigest()

@@ -1,20 +1,64 @@
-"""What verdicts resolve to."""
+"""What verdicts resolve to, and how far annotators agree."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import combinations
 
 from callsift.core.nouns import VERDICTS, Answer, Segment, Verdict
+
+Labels = dict[Segment, Answer]
 
 _VOTES = {Answer.POSITIVE: 1, Answer.NEGATIVE: -1, Answer.UNSURE: 0}
 
 
-def resolve(verdicts: Iterable[Verdict]) -> dict[Segment, Answer]:
-    """The majority of each annotator's last word. A tie is `unsure`, and a skip is nothing."""
-    last = {(v.segment, v.annotator): v.answer for v in verdicts if v.answer in VERDICTS}
-    margins: Counter[Segment] = Counter()
-    for (segment, _), answer in last.items():
-        margins[segment] += _VOTES[answer]
+def last_words(verdicts: Iterable[Verdict]) -> list[Verdict]:
+    """Each annotator's on each segment, and separately each reviewer's. A skip is nothing."""
+    last = {(v.segment, v.annotator, v.overrides): v for v in verdicts if v.answer in VERDICTS}
+    return list(last.values())
+
+
+def resolve(verdicts: Iterable[Verdict]) -> Labels:
+    """The majority of the reviewers if there are any, and else of all. A tie is `unsure`."""
+    margins: dict[bool, Counter[Segment]] = {False: Counter(), True: Counter()}
+    for verdict in last_words(verdicts):
+        margins[verdict.overrides][verdict.segment] += _VOTES[verdict.answer]
     return {
         segment: Answer.POSITIVE if margin > 0 else Answer.NEGATIVE if margin else Answer.UNSURE
-        for segment, margin in margins.items()
+        for segment, margin in {**margins[False], **margins[True]}.items()
     }
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Given that one person said yes (or no), how often another did (Cicchetti & Feinstein 1990).
+
+    The two are kept apart because, with a rare call, overall agreement is high whatever people do.
+    """
+
+    pairs: int
+    positive: float | None
+    negative: float | None
+
+
+def agreement(
+    verdicts_by_target: Iterable[list[Verdict]], annotator: str | None = None
+) -> Agreement:
+    """Over all pairs of yes-or-no verdicts on a segment, or the pairs with this annotator."""
+    pairs: Counter[int] = Counter()  # by how many of the two are positive
+    for verdicts in verdicts_by_target:
+        by_segment = defaultdict(list)
+        for verdict in last_words(verdicts):
+            if not verdict.overrides and verdict.answer != Answer.UNSURE:
+                by_segment[verdict.segment].append(verdict)
+        pairs.update(
+            sum(verdict.answer == Answer.POSITIVE for verdict in pair)
+            for given in by_segment.values()
+            for pair in combinations(given, 2)
+            if annotator in (None, pair[0].annotator, pair[1].annotator)
+        )
+
+    def specific(both: int) -> float | None:
+        return round(2 * both / (2 * both + pairs[1]), 4) if both or pairs[1] else None
+
+    return Agreement(pairs.total(), specific(pairs[2]), specific(pairs[0]))

@@ -1,7 +1,7 @@
 """The exact best segments of an archive, in memory that does not grow with it."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -55,7 +55,12 @@ def scored(
 
 
 def best(
-    archive: Archive, pool: Pool, scorers: Sequence[Scorer], top: int, threads: int | None = None
+    archive: Archive,
+    pool: Pool,
+    scorers: Sequence[Scorer],
+    top: int,
+    threads: int | None = None,
+    abandoned: Callable[[], bool] = lambda: False,
 ) -> list[Ranking]:
     """For each scorer, the top of each group, in one pass. Ties go to the earlier segment."""
     pool = archive.searchable(pool)
@@ -66,6 +71,8 @@ def best(
     heaps = np.full((len(scorers), edges[-1]), -np.inf, np.float32)
     ids = np.full(heaps.shape, np.iinfo(np.int64).max)
     for block, merits in scored(archive, pool, Scorer.joined(scorers), threads):
+        if abandoned():
+            break
         kernels.offer(
             merits, block.first_ids, block.counts, block.groups, columns, edges, heaps, ids
         )

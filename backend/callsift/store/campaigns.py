@@ -1,57 +1,148 @@
-"""Campaigns: which Label Studio project asks about which targets."""
+"""Campaigns, their frozen lists, and their projects in Label Studio."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
-from callsift.core.nouns import Campaign, Target
-from callsift.core.options import Metric, Plan
+from callsift.core.campaigns import Brief, Campaign, Project, Stratum, Team
+from callsift.core.errors import CallsiftError
+from callsift.core.nouns import Question, Segment, Target
+from callsift.core.text import fold, listed
+from callsift.store import targets
 from callsift.store.catalogue import Catalogue
 
 
-def matching(catalogue: Catalogue, plan: Plan, targets: Sequence[Target]) -> list[Campaign]:
-    """Those with this plan and just these targets, newest first. Each is on its own server."""
-    found = catalogue.rows("SELECT id FROM campaigns WHERE plan = ? ORDER BY id DESC", plan)
-    campaigns = [_get(catalogue, campaign) for (campaign,) in found]
-    return [campaign for campaign in campaigns if set(campaign.targets) == set(targets)]
-
-
-def create(
-    catalogue: Catalogue, plan: Plan, targets: Sequence[Target], project: int, created: str
-) -> Campaign:
-    with catalogue.transaction():
-        campaign = catalogue.value(
-            """INSERT INTO campaigns (plan, metric, project, project_created)
-               VALUES (?, ?, ?, ?) RETURNING id""",
-            *(plan, Metric.CENTRED, project, created),
-        )
-        for target in targets:
-            catalogue.rows("INSERT INTO campaign_targets VALUES (?, ?)", campaign, target.id)
-    return _get(catalogue, campaign)
-
-
-def resume(catalogue: Catalogue, campaign: Campaign, metric: Metric | None) -> Campaign:
-    """Make it the one, of those that match it, whose tasks count as queued."""
-    with catalogue.transaction():
-        for other in matching(catalogue, campaign.plan, campaign.targets):
-            catalogue.rows(
-                "UPDATE campaigns SET superseded = (id != ?) WHERE id = ?", campaign.id, other.id
-            )
-        if metric:
-            catalogue.rows("UPDATE campaigns SET metric = ? WHERE id = ?", metric, campaign.id)
-    return _get(catalogue, campaign.id)
-
-
-def _get(catalogue: Catalogue, campaign: int) -> Campaign:
-    row = catalogue.rows("SELECT * FROM campaigns WHERE id = ?", campaign)[0]
-    targets = catalogue.rows(
-        """SELECT id, name FROM campaign_targets JOIN targets ON id = target
-           WHERE campaign = ? ORDER BY id""",
+def get(catalogue: Catalogue, campaign: int) -> Campaign:
+    [row] = catalogue.rows("SELECT * FROM campaigns WHERE id = ?", campaign)
+    its = catalogue.rows(
+        """SELECT targets.* FROM campaign_targets JOIN targets ON id = target
+           WHERE campaign = ? AND NOT removed ORDER BY id""",
         campaign,
     )
     return Campaign(
         id=campaign,
-        plan=Plan(row["plan"]),
-        metric=Metric(row["metric"]),
-        targets=tuple(Target(*target) for target in targets),
-        project=row["project"],
-        project_created=row["project_created"],
+        name=row["name"],
+        brief=Brief.from_json(row["plan"], row["brief"]),
+        targets=tuple(map(targets.of_row, its)),
+        team=Team(row["annotators"], row["share"]),
+        closed=bool(row["closed"]),
+    )
+
+
+def every(catalogue: Catalogue) -> list[Campaign]:
+    """Oldest first. One whose targets have all been removed is hidden with them."""
+    found = (
+        get(catalogue, row[0]) for row in catalogue.rows("SELECT id FROM campaigns ORDER BY id")
+    )
+    return [campaign for campaign in found if campaign.targets]
+
+
+def named(catalogue: Catalogue, name: str) -> Campaign:
+    known = every(catalogue)
+    if found := next((each for each in known if fold(each.name) == fold(name)), None):
+        return found
+    remedy = (
+        f"Choose from {listed([each.name for each in known], 30)}" if known else "None exists yet"
+    )
+    raise CallsiftError(f"There is no campaign '{name}'. {remedy}.")
+
+
+def to_serve(catalogue: Catalogue, names: Sequence[str], *, may_be_none: bool) -> list[Campaign]:
+    """Those named, which are opened again if need be, or else all that are open."""
+    chosen = [
+        replace(each, closed=False) for each in dict.fromkeys(named(catalogue, n) for n in names)
+    ]
+    for campaign in chosen:
+        update(catalogue, campaign)
+    chosen = chosen or [each for each in every(catalogue) if not each.closed]
+    if not chosen and not may_be_none:
+        raise CallsiftError("There is no open campaign. Start one with: callsift label TARGET")
+    return chosen
+
+
+def create(
+    catalogue: Catalogue, name: str | None, brief: Brief, chosen: Sequence[Target]
+) -> Campaign:
+    with catalogue.transaction():
+        taken = {fold(row[0]) for row in catalogue.rows("SELECT name FROM campaigns")}
+        if name and fold(name) in taken:
+            raise CallsiftError(
+                f"The campaign '{name}' has other targets or options. Repeat those to resume it, "
+                "or choose another --name."
+            )
+        numbered = (f"{brief.plan}-{number}" for number in range(1, len(taken) + 2))
+        campaign = catalogue.value(
+            "INSERT INTO campaigns (name, plan, brief) VALUES (?, ?, ?) RETURNING id",
+            *(name or next(n for n in numbered if n not in taken), brief.plan, brief.to_json()),
+        )
+        for target in chosen:
+            catalogue.rows("INSERT INTO campaign_targets VALUES (?, ?)", campaign, target.id)
+    return get(catalogue, campaign)
+
+
+def update(catalogue: Catalogue, campaign: Campaign) -> None:
+    with catalogue.transaction():
+        catalogue.rows(
+            "UPDATE campaigns SET brief = ?, annotators = ?, share = ?, closed = ? WHERE id = ?",
+            *(campaign.brief.to_json(), campaign.team.annotators, campaign.team.share),
+            *(campaign.closed, campaign.id),
+        )
+        if campaign.closed:
+            catalogue.rows("UPDATE projects SET current = 0 WHERE campaign = ?", campaign.id)
+
+
+def freeze(catalogue: Catalogue, campaign: Campaign, questions: Iterable[Question]) -> None:
+    with catalogue.transaction():
+        for each in questions:
+            catalogue.rows(
+                "INSERT INTO questions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                *(campaign.id, each.target.id, *each.segment, each.example, each.round),
+                *(each.confidence, each.merit, each.group),
+            )
+
+
+def questions(catalogue: Catalogue, campaign: Campaign, target: Target) -> list[Question]:
+    rows = catalogue.rows(
+        """SELECT recording, start_us, end_us, example, round, confidence, merit, grouping
+           FROM questions WHERE campaign = ? AND target = ? ORDER BY rowid""",
+        *(campaign.id, target.id),
+    )
+    return [Question(target, Segment(*row[:3]), *row[3:]) for row in rows]
+
+
+def set_strata(
+    catalogue: Catalogue, campaign: Campaign, target: Target, strata: Iterable[Stratum]
+) -> None:
+    for each in strata:
+        catalogue.rows(
+            "INSERT INTO strata VALUES (?, ?, ?, ?, ?, ?)",
+            *(campaign.id, target.id, each.number, each.lowest, each.segments, each.probability),
+        )
+
+
+def strata(catalogue: Catalogue, campaign: Campaign, target: Target) -> list[Stratum]:
+    rows = catalogue.rows(
+        """SELECT number, lowest, segments, probability FROM strata
+           WHERE campaign = ? AND target = ? ORDER BY number""",
+        *(campaign.id, target.id),
+    )
+    return [Stratum(*row) for row in rows]
+
+
+def projects(catalogue: Catalogue, campaign: Campaign) -> list[Project]:
+    """Newest first."""
+    sql = "SELECT id, studio_id, created FROM projects WHERE campaign = ? ORDER BY id DESC"
+    return [Project(*row) for row in catalogue.rows(sql, campaign.id)]
+
+
+def add_project(catalogue: Catalogue, campaign: Campaign, studio_id: int, created: str) -> Project:
+    sql = "INSERT INTO projects (campaign, studio_id, created) VALUES (?, ?, ?) RETURNING id"
+    return Project(catalogue.value(sql, campaign.id, studio_id, created), studio_id, created)
+
+
+def use_project(catalogue: Catalogue, campaign: Campaign, project: Project, server: str) -> None:
+    """Only its unanswered tasks count as asked."""
+    catalogue.rows(
+        """UPDATE projects SET current = (id = ?1), server = iif(id = ?1, ?2, server)
+           WHERE campaign = ?3""",
+        *(project.id, server, campaign.id),
     )

@@ -1,5 +1,6 @@
 """Each target's recognisers, one a round."""
 
+import json
 import sqlite3
 from dataclasses import replace
 
@@ -30,19 +31,35 @@ def append(catalogue: Catalogue, target: Target, trained: Round) -> Round:
     """Give it the next number, unless another process has just stored the same round."""
     with catalogue.transaction():
         newest = latest(catalogue, target)
+        if newest and newest.last_verdict > trained.last_verdict:
+            return replace(trained, number=newest.number)  # overtaken while it trained
         if newest and newest.basis == trained.basis:
             return newest
         stored = replace(trained, number=newest.number + 1 if newest else 1)
         catalogue.rows(
-            "INSERT INTO rounds VALUES (?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO rounds VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(target.id, stored.number, stored.weights.astype("<f4").tobytes(), stored.bias),
             *(stored.seed, stored.last_verdict, stored.basis),
+            *(json.dumps(stored.examples), json.dumps(stored.left_out)),
         )
         return stored
+
+
+def extend(catalogue: Catalogue, target: Target, number: int, last_verdict: int) -> None:
+    """Note that a round still holds after some verdicts that did not train."""
+    sql = "UPDATE rounds SET last_verdict = max(last_verdict, ?) WHERE target = ? AND number = ?"
+    catalogue.rows(sql, last_verdict, target.id, number)
 
 
 def _round(row: sqlite3.Row) -> Round:
     weights = np.frombuffer(row["weights"], "<f4")
     return Round(
-        row["number"], weights, row["bias"], row["seed"], row["last_verdict"], row["basis"]
+        row["number"],
+        weights,
+        row["bias"],
+        row["seed"],
+        row["last_verdict"],
+        row["basis"],
+        tuple(json.loads(row["examples"])),
+        tuple(json.loads(row["left_out"])),
     )

@@ -1,26 +1,38 @@
-"""Targets and their examples."""
+"""Targets. Removing one only hides it, so that its verdicts are never lost."""
 
-import hashlib
-from pathlib import Path
-
-import numpy as np
+import sqlite3
 
 from callsift.core.errors import CallsiftError
-from callsift.core.nouns import Example, Sound, Target
-from callsift.core.text import checked_name, fold
-from callsift.core.units import Floats
+from callsift.core.nouns import Target
+from callsift.core.text import checked_name, fold, listed
 from callsift.store.catalogue import Catalogue
+
+_LONGEST_INSTRUCTIONS = 5000
 
 
 def every(catalogue: Catalogue) -> list[Target]:
-    return [Target(*row) for row in catalogue.rows("SELECT id, name FROM targets ORDER BY id")]
+    return list(map(of_row, catalogue.rows("SELECT * FROM targets WHERE NOT removed ORDER BY id")))
+
+
+def in_group(catalogue: Catalogue, group: str | None) -> list[Target]:
+    known = every(catalogue)
+    chosen = [each for each in known if not group or fold(each.group or "") == fold(group)]
+    if group and not chosen:
+        groups = listed(sorted({each.group for each in known if each.group}), 20)
+        remedy = f"Choose from {groups}" if groups else "Set groups with `callsift import targets`"
+        raise CallsiftError(f"No target is in the group '{group}'. {remedy}.")
+    return chosen
+
+
+def get(catalogue: Catalogue, target: int) -> Target:
+    return of_row(catalogue.rows("SELECT * FROM targets WHERE id = ?", target)[0])
 
 
 def named(catalogue: Catalogue, name: str) -> Target:
-    folded = fold(checked_name(name, "target"))
-    if rows := catalogue.rows("SELECT id, name FROM targets WHERE folded_name = ?", folded):
-        return Target(*rows[0])
-    known = ", ".join(f"'{target.name}'" for target in every(catalogue))
+    sql = "SELECT * FROM targets WHERE folded_name = ? AND NOT removed"
+    if rows := catalogue.rows(sql, fold(checked_name(name, "target"))):
+        return of_row(rows[0])
+    known = listed([target.name for target in every(catalogue)], 50)
     choose = f"Choose from {known}, or add" if known else "Add"
     raise CallsiftError(
         f"There is no target '{name}'. {choose} it with: callsift add TARGET EXAMPLE"
@@ -28,39 +40,53 @@ def named(catalogue: Catalogue, name: str) -> Target:
 
 
 def create(catalogue: Catalogue, name: str) -> Target:
-    """The target of this name, whatever its letter case; made if it is new."""
+    """The target of this name, whatever its letter case; made or brought back if need be."""
     name = checked_name(name, "target")
     catalogue.rows(
-        "INSERT OR IGNORE INTO targets (name, folded_name) VALUES (?, ?)", name, fold(name)
+        """INSERT INTO targets (name, folded_name) VALUES (?, ?)
+           ON CONFLICT (folded_name) DO UPDATE SET removed = 0""",
+        *(name, fold(name)),
     )
     return named(catalogue, name)
 
 
-def add_example(
-    catalogue: Catalogue, target: Target, source: Path, sound: Sound, embedding: Floats
-) -> bool:
-    """Whether it was new."""
-    samples = sound.samples.astype("<f4").tobytes()
-    return bool(
-        catalogue.rows(
-            """INSERT OR IGNORE INTO examples
-               (target, source, start_us, sample_rate, digest, embedding, samples)
-               VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id""",
-            *(target.id, str(source), sound.start_us, sound.rate),
-            *(hashlib.sha256(samples).hexdigest(), embedding.astype("<f4").tobytes(), samples),
-        )
-    )
+def describe(
+    catalogue: Catalogue,
+    target: Target,
+    taxon: str | None = None,
+    group: str | None = None,
+    instructions: str | None = None,
+) -> None:
+    """None keeps what is there, and empty text clears it."""
+    if len(instructions or "") > _LONGEST_INSTRUCTIONS:
+        raise CallsiftError(f"Instructions are limited to {_LONGEST_INSTRUCTIONS:,} characters.")
+    values = {
+        "taxon": taxon and checked_name(taxon, "taxon"),
+        "taxon_group": group and checked_name(group, "group"),
+        "instructions": instructions and instructions.strip().encode(errors="replace").decode(),
+    }
+    with catalogue.transaction():
+        for column, value in values.items():
+            if value is not None:
+                catalogue.rows(
+                    f"UPDATE targets SET {column} = ? WHERE id = ?", value or None, target.id
+                )
 
 
-def examples(catalogue: Catalogue, target: Target) -> list[Example]:
-    rows = catalogue.rows(
-        "SELECT id, source, embedding FROM examples WHERE target = ? ORDER BY id", target.id
-    )
-    return [Example(row[0], Path(row[1]), np.frombuffer(row[2], "<f4")) for row in rows]
+def rename(catalogue: Catalogue, target: Target, name: str) -> None:
+    name = checked_name(name, "target")
+    try:
+        sql = "UPDATE targets SET name = ?, folded_name = ? WHERE id = ?"
+        catalogue.rows(sql, name, fold(name), target.id)
+    except sqlite3.IntegrityError:
+        raise CallsiftError(
+            f"Another target, perhaps a removed one, is called '{name}'. Choose another name."
+        ) from None
 
 
-def example_sound(catalogue: Catalogue, example: int) -> Sound:
-    samples, rate, start_us = catalogue.rows(
-        "SELECT samples, sample_rate, start_us FROM examples WHERE id = ?", example
-    )[0]
-    return Sound(np.frombuffer(samples, "<f4"), rate, start_us)
+def remove(catalogue: Catalogue, target: Target) -> None:
+    catalogue.rows("UPDATE targets SET removed = 1 WHERE id = ?", target.id)
+
+
+def of_row(row: sqlite3.Row) -> Target:
+    return Target(row["id"], row["name"], row["taxon"], row["taxon_group"], row["instructions"])

@@ -2,23 +2,31 @@
 
 import sqlite3
 import uuid
-from collections.abc import Iterable
 
-from callsift.core.nouns import Campaign, Question, Segment, Target, Task
+from callsift.core.campaigns import Campaign, Project
+from callsift.core.nouns import Question, Segment, Target, Task
+from callsift.core.spans import Span
+from callsift.store import targets
 from callsift.store.catalogue import Catalogue
 
-_TASKS = "SELECT tasks.*, name FROM tasks JOIN targets ON targets.id = target"
-_WAITING = "NOT deleted AND NOT EXISTS (SELECT 1 FROM standing_verdicts WHERE task = key)"
+_TASKS = "SELECT tasks.*, targets.* FROM tasks JOIN targets ON targets.id = target"
+_WITH_PROJECT = "FROM tasks JOIN projects ON projects.id = project"
+_WAITING = "answers = 0 AND current AND NOT deleted"
+# A task counts while it can still be answered, or once it has been by someone who counts.
+_ASKED = f"""{_WITH_PROJECT} WHERE target = ?1 AND campaign = coalesce(?2, campaign) AND (
+    {_WAITING} OR answers AND (NOT EXISTS (SELECT 1 FROM annotators_left_out) OR EXISTS (
+        SELECT 1 FROM standing_verdicts WHERE task = key AND annotator NOT IN annotators_left_out
+    )))"""
 
 
-def intend(catalogue: Catalogue, campaign: Campaign, question: Question) -> Task:
-    task = Task(uuid.uuid4().hex, question, studio_id=None, opened=False)
+def intend(catalogue: Catalogue, project: Project, question: Question, opinions: int = 1) -> Task:
+    task = Task(uuid.uuid4().hex, project.id, question, opinions, studio_id=None, opened=False)
     catalogue.rows(
         """INSERT INTO tasks
-           (key, campaign, target, recording, start_us, end_us, example, round, confidence)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-        *(task.key, campaign.id, question.target.id, *question.segment),
-        *(question.example, question.round, question.confidence),
+           (key, project, target, recording, start_us, end_us, example, round, confidence, opinions)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+        *(task.key, project.id, question.target.id, *question.segment),
+        *(question.example, question.round, question.confidence, opinions),
     )
     return task
 
@@ -32,56 +40,77 @@ def mark_opened(catalogue: Catalogue, key: str) -> None:
     catalogue.rows("UPDATE tasks SET opened = 1 WHERE key = ? AND NOT opened", key)
 
 
-def mark_deleted(catalogue: Catalogue, keys: Iterable[str]) -> None:
-    for key in keys:
-        catalogue.rows("UPDATE tasks SET deleted = 1 WHERE key = ?", key)
+def mark_deleted(catalogue: Catalogue, key: str) -> None:
+    catalogue.rows("UPDATE tasks SET deleted = 1 WHERE key = ?", key)
 
 
-def find(catalogue: Catalogue, key: str, campaign: Campaign | None = None) -> Task | None:
-    rows = catalogue.rows(
-        f"{_TASKS} WHERE key = ? AND campaign = coalesce(?, campaign)",
-        key,
-        campaign and campaign.id,
-    )
+def find(catalogue: Catalogue, key: str) -> Task | None:
+    rows = catalogue.rows(f"{_TASKS} WHERE key = ?", key)
     return _task(rows[0]) if rows else None
 
 
-def waiting(catalogue: Catalogue, campaign: Campaign) -> list[Task]:
+def waiting(catalogue: Catalogue, project: Project) -> list[Task]:
     """Those with no annotation, oldest first."""
-    sql = f"{_TASKS} WHERE campaign = ? AND {_WAITING} ORDER BY tasks.rowid"
-    return [_task(row) for row in catalogue.rows(sql, campaign.id)]
+    sql = f"{_TASKS} WHERE project = ? AND answers = 0 AND NOT deleted ORDER BY tasks.rowid"
+    return [_task(row) for row in catalogue.rows(sql, project.id)]
 
 
-def count(catalogue: Catalogue, campaign: Campaign) -> int:
-    return int(catalogue.value("SELECT count(*) FROM tasks WHERE campaign = ?", campaign.id))
+def count(catalogue: Catalogue, project: Project) -> int:
+    return int(catalogue.value("SELECT count(*) FROM tasks WHERE project = ?", project.id))
 
 
-def queued(catalogue: Catalogue, target: Target) -> int:
+def spares(catalogue: Catalogue, project: Project) -> int:
+    """Tasks are served in order, so one that was passed over is locked in some abandoned tab."""
     return int(
         catalogue.value(
-            f"""SELECT count(*) FROM tasks JOIN campaigns ON campaigns.id = campaign
-                WHERE target = ? AND NOT superseded AND studio_id IS NOT NULL AND {_WAITING}""",
-            target.id,
+            """SELECT count(*) FROM tasks WHERE project = ?1 AND answers = 0 AND NOT deleted
+               AND rowid > coalesce(
+                   (SELECT max(rowid) FROM tasks WHERE project = ?1 AND (opened OR answers)), 0
+               )""",
+            project.id,
         )
     )
 
 
-def asked(catalogue: Catalogue, target: Target) -> set[Segment]:
-    """The segments that have a task in a current campaign."""
+def queued(catalogue: Catalogue, target: Target, campaign: Campaign | None = None) -> list[Segment]:
+    """In Label Studio and unanswered."""
     rows = catalogue.rows(
-        """SELECT recording, start_us, end_us FROM tasks JOIN campaigns ON campaigns.id = campaign
-           WHERE target = ? AND NOT superseded""",
-        target.id,
+        f"""SELECT recording, start_us, end_us {_WITH_PROJECT}
+            WHERE target = ? AND campaign = coalesce(?, campaign) AND {_WAITING}""",
+        *(target.id, campaign and campaign.id),
     )
-    return {Segment(*row) for row in rows}
+    return [Segment(*row) for row in rows]
+
+
+def short_of_opinions(catalogue: Catalogue, campaign: Campaign) -> int:
+    """How many are answered, but by fewer people than were asked."""
+    sql = f"""SELECT count(*) {_WITH_PROJECT}
+              WHERE campaign = ? AND current AND NOT deleted
+              AND answers BETWEEN 1 AND opinions - 1"""
+    return int(catalogue.value(sql, campaign.id))
+
+
+def asked(catalogue: Catalogue, target: Target, campaign: Campaign | None) -> list[Segment]:
+    """In this campaign, or in any."""
+    sql = f"SELECT recording, start_us, end_us {_ASKED}"
+    return [Segment(*row) for row in catalogue.rows(sql, target.id, campaign and campaign.id)]
+
+
+def is_asked(
+    catalogue: Catalogue, target: Target, campaign: Campaign | None, recording: int, starts: Span
+) -> bool:
+    sql = f"SELECT 1 {_ASKED} AND recording = ?3 AND start_us >= ?4 AND start_us < ?5"
+    return bool(catalogue.value(sql, target.id, campaign and campaign.id, recording, *starts))
 
 
 def _task(row: sqlite3.Row) -> Task:
     question = Question(
-        target=Target(row["target"], row["name"]),
+        target=targets.of_row(row),
         segment=Segment(row["recording"], row["start_us"], row["end_us"]),
         example=row["example"],
         round=row["round"],
         confidence=row["confidence"],
     )
-    return Task(row["key"], question, row["studio_id"], bool(row["opened"]))
+    return Task(
+        row["key"], row["project"], question, row["opinions"], row["studio_id"], bool(row["opened"])
+    )

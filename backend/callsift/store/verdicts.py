@@ -1,22 +1,71 @@
 """The append-only record of what annotators answered."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from callsift.core.nouns import Annotation, Answer, Segment, Target, Verdict
+from callsift.core.errors import CallsiftError
+from callsift.core.nouns import VERDICTS, Annotation, Answer, Segment, Target, Verdict
+from callsift.core.text import fold, listed
 from callsift.store.catalogue import Catalogue
 
+_ANSWERS = {answer.value: answer for answer in Answer}
 
-def standing(catalogue: Catalogue, target: Target) -> list[Verdict]:
-    """The answers that have been neither changed nor withdrawn, oldest first."""
+
+@dataclass(frozen=True)
+class Details:
+    given_at: str
+    seconds_spent: float | None
+    note: str | None
+    link: str | None  # to its task
+
+
+def standing(
+    catalogue: Catalogue,
+    target: Target,
+    *,
+    as_of: int | None = None,
+    without: Collection[str] | None = None,
+) -> list[Verdict]:
+    """The answers that have been neither changed nor withdrawn, oldest first.
+
+    `as_of` is the last verdict to consider. `without` is, by default, the annotators left out.
+    """
+    without = left_out(catalogue) if without is None else without
     rows = catalogue.rows(
-        """SELECT id, recording, start_us, end_us, annotator, answer
-           FROM standing_verdicts WHERE target = ? ORDER BY id""",
+        """SELECT id, recording, start_us, end_us, annotator, answer, overrides, campaign,
+                  task, annotation
+           FROM verdicts WHERE target = ? AND id <= coalesce(?, id) ORDER BY id""",
+        *(target.id, as_of),
+    )
+    last = {(row[8], row[9]) if row[8] else row[0]: row for row in rows}
+    return sorted(
+        Verdict(row[0], Segment(*row[1:4]), row[4], _ANSWERS[row[5]], bool(row[6]), row[7])
+        for row in last.values()
+        if row[5] != "withdrawn" and row[4] not in without
+    )
+
+
+def is_labelled(catalogue: Catalogue, target: Target, segment: Segment) -> bool:
+    return bool(
+        catalogue.value(
+            """SELECT 1 FROM standing_verdicts WHERE target = ? AND recording = ? AND start_us = ?
+               AND answer IN (?, ?, ?) AND annotator NOT IN annotators_left_out""",
+            *(target.id, segment.recording, segment.start_us, *VERDICTS),
+        )
+    )
+
+
+def details(catalogue: Catalogue, target: Target) -> dict[int, Details]:
+    rows = catalogue.rows(
+        """SELECT verdicts.id, given_at, seconds_spent, note,
+                  server || '/projects/' || projects.studio_id || '/data?task=' || studio_task
+           FROM verdicts LEFT JOIN tasks ON key = task LEFT JOIN projects ON projects.id = project
+           WHERE verdicts.target = ?""",
         target.id,
     )
-    return [Verdict(row[0], Segment(*row[1:4]), row[4], Answer(row[5])) for row in rows]
+    return {row[0]: Details(*row[1:]) for row in rows}
 
 
 def last_id(catalogue: Catalogue) -> int:
@@ -27,28 +76,38 @@ def reconcile(
     catalogue: Catalogue, task: str, studio_task: int, annotations: Sequence[Annotation]
 ) -> list[Annotation]:
     """Bring the record in line with all of a task's annotations. Returns what was appended."""
+    rows = catalogue.rows(
+        """SELECT annotation, annotator, answer, note FROM standing_verdicts
+           WHERE task = ? AND studio_task = ?""",
+        *(task, studio_task),
+    )
+    now = datetime.now(UTC).isoformat()
+    known = {row[0]: Annotation(row[0], row[1], Answer(row[2]), now, None, row[3]) for row in rows}
+    said = {(each.id, each.answer, each.note) for each in known.values()}
+    news = [each for each in annotations if (each.id, each.answer, each.note) not in said]
+    gone = known.keys() - {annotation.id for annotation in annotations}
+    news += [replace(known[number], answer=Answer.WITHDRAWN) for number in sorted(gone)]
+    if not news:
+        return []
     with catalogue.transaction():
-        rows = catalogue.rows(
-            """SELECT annotation, annotator, answer FROM standing_verdicts
-               WHERE task = ? AND studio_task = ?""",
-            task,
-            studio_task,
-        )
-        now = datetime.now(UTC).isoformat()
-        known = {row[0]: Annotation(row[0], row[1], Answer(row[2]), now, None) for row in rows}
-        news = [a for a in annotations if a.id not in known or known[a.id].answer != a.answer]
-        gone = known.keys() - {annotation.id for annotation in annotations}
-        news += [replace(known[number], answer=Answer.WITHDRAWN) for number in sorted(gone)]
         for new in news:
             catalogue.rows(
                 """INSERT INTO verdicts (target, recording, start_us, end_us, campaign, task,
-                       studio_task, annotation, annotator, answer, given_at, seconds_spent)
-                   SELECT target, recording, start_us, end_us, campaign, key, ?, ?, ?, ?, ?, ?
-                   FROM tasks WHERE key = ?""",
+                       overrides, studio_task, annotation, annotator, answer, given_at,
+                       seconds_spent, note)
+                   SELECT target, recording, start_us, end_us, campaign, key, plan = 'review',
+                          ?, ?, ?, ?, ?, ?, ?
+                   FROM tasks JOIN projects ON projects.id = project
+                   JOIN campaigns ON campaigns.id = campaign WHERE key = ?""",
                 *(studio_task, new.id, new.annotator, new.answer, new.given_at, new.seconds_spent),
-                task,
+                *(new.note, task),
             )
-        return news
+        catalogue.rows(
+            """UPDATE tasks SET answers = (SELECT count(*) FROM standing_verdicts WHERE task = key)
+               WHERE key = ?""",
+            task,
+        )
+    return news
 
 
 def record_imported(
@@ -60,7 +119,7 @@ def record_imported(
     """Append each answer that is not already its annotator's last word. Returns how many."""
     now = datetime.now(UTC).isoformat()
     with catalogue.transaction():
-        last = {(v.segment, v.annotator): v.answer for v in standing(catalogue, target)}
+        last = {(v.segment, v.annotator): v.answer for v in standing(catalogue, target, without=())}
         news = [(key, answer) for key, answer in sorted(answers.items()) if last.get(key) != answer]
         for (segment, annotator), answer in news:
             catalogue.rows(
@@ -70,3 +129,19 @@ def record_imported(
                 *(target.id, *segment, annotator, answer, now, str(source)),
             )
     return len(news)
+
+
+def left_out(catalogue: Catalogue) -> tuple[str, ...]:
+    return tuple(name for (name,) in catalogue.rows("SELECT * FROM annotators_left_out ORDER BY 1"))
+
+
+def count_annotator(catalogue: Catalogue, name: str, counts: bool) -> None:
+    known = [row[0] for row in catalogue.rows("SELECT DISTINCT annotator FROM verdicts ORDER BY 1")]
+    if not (spellings := [each for each in known if fold(each) == fold(name)]):
+        remedy = f"Choose from {listed(known, 30)}" if known else "There are no verdicts yet"
+        raise CallsiftError(f"No verdict is from '{name}'. {remedy}.")
+    for spelling in spellings:
+        if counts:
+            catalogue.rows("DELETE FROM annotators_left_out WHERE name = ?", spelling)
+        else:
+            catalogue.rows("INSERT OR IGNORE INTO annotators_left_out VALUES (?)", spelling)

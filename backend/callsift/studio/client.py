@@ -1,7 +1,7 @@
 """Requests to Label Studio's API, with either kind of token."""
 
 import ipaddress
-from typing import Any
+from typing import Any, BinaryIO
 
 import httpx
 
@@ -17,15 +17,16 @@ class StudioError(CallsiftError):
 
 
 class Client:
-    def __init__(self, url: str, token: str) -> None:
+    def __init__(self, url: str, token: str, *, direct: bool = False) -> None:
         self.url = url
         self._token = token
         # A personal access token is a JWT, which buys five-minute access tokens.
         self._is_personal = token.count(".") == 2
         self._authorization = "" if self._is_personal else f"Token {token}"
-        # An institution's proxy cannot reach this machine's own loopback.
+        # An institution's proxy cannot reach this machine itself.
+        by_proxy = not (direct or is_loopback(url))
         self._http = httpx.Client(
-            base_url=url, timeout=httpx.Timeout(30, connect=5), trust_env=not is_loopback(url)
+            base_url=url, timeout=httpx.Timeout(30, connect=5), trust_env=by_proxy
         )
 
     def close(self) -> None:
@@ -42,6 +43,34 @@ class Client:
 
     def send(self, method: str, path: str, body: Json | None = None) -> Any:
         return self._call(method, path, json=body)
+
+    def download(self, link: str, file: BinaryIO, most_bytes: int) -> None:
+        """Only files that this Label Studio serves itself: no other host, and no redirect."""
+        try:
+            url = httpx.URL(f"{self.url}/").join(link)
+        except httpx.InvalidURL:
+            url = httpx.URL()
+        if not str(url).startswith((f"{self.url}/data/", f"{self.url}/storage-data/uploaded/")):
+            raise StudioError(f"Its audio is not a file that {self.url} serves itself.")
+        self.check()  # which renews an access token
+        headers = {"Authorization": self._authorization, "Accept-Encoding": "identity"}
+        try:
+            with self._http.stream("GET", url, headers=headers) as response:
+                if response.status_code != 200:
+                    raise StudioError(
+                        f"Label Studio answered {response.status_code} for its audio."
+                    )
+                stated = int(response.headers.get("Content-Length", 0))
+                for block in response.iter_bytes():
+                    if max(stated, file.tell() + len(block)) > most_bytes:
+                        raise StudioError(
+                            f"Its audio is over the limit of {most_bytes / 1e6:,.0f} MB."
+                        )
+                    file.write(block)
+        except httpx.HTTPError as error:
+            raise StudioError(
+                f"Its audio could not be fetched ({type(error).__name__})."
+            ) from error
 
     def _call(self, method: str, path: str, **arguments: Any) -> Any:
         def attempt() -> httpx.Response:

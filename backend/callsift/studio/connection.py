@@ -22,17 +22,44 @@ class Connection:
     token: str | None = field(default=None, repr=False)
     port: int = BACKEND_PORT
     studio_port: int = STUDIO_PORT
+    share: str | None = None  # this machine's address, on which to open the local Label Studio
+    host: str | None = None  # for the backend to listen on
+    public_url: str | None = None  # at which others reach the backend
 
     def check(self) -> None:
         """Fail now, rather than after hours of embedding."""
+        if self.url and self.share:
+            raise CallsiftError("--share opens the local Label Studio, so it cannot go with --url.")
+        if self.share and _is_every_address(self.share):
+            raise CallsiftError(
+                "Give --share the address that colleagues will type, like 192.168.1.20."
+            )
         if self.url:
             self.team_client().close()
         elif self.port == self.studio_port:
             raise CallsiftError("--port and --studio-port are the same. Change one of them.")
         else:
             require_label_studio()
-            listen(LOOPBACK, self.studio_port, "--studio-port").close()
+            listen(self.share or LOOPBACK, self.studio_port, "--studio-port").close()
         self.listen().close()
+        address = self.address()
+        if (
+            self.url
+            and self._server().startswith("https:")
+            and address.startswith("http:")
+            and not is_loopback(address)
+        ):
+            raise CallsiftError(
+                f"Browsers refuse to play clips from {address} on a page from {self._server()}. "
+                "Put callsift behind an HTTPS proxy, and give that address with --public-url."
+            )
+
+    def address(self) -> str:
+        """The backend's, as Label Studio and browsers are told it."""
+        if self.public_url:
+            return _web_address(self.public_url)
+        host = self._host()
+        return f"http://{self._route() if _is_every_address(host) else host}:{self.port}"
 
     def team_client(self) -> Client:
         url, token = self._server(), (self.token or "").strip()
@@ -54,21 +81,16 @@ class Connection:
 
     def _server(self) -> str:
         """The server's address, even from a link to one of its pages."""
-        typed = (self.url or "").strip()
-        try:
-            url = httpx.URL(typed if "://" in typed else f"http://{typed}")
-            usable = url.scheme in ("http", "https") and url.host and (url.port or 0) < 2**16
-        except httpx.InvalidURL:
-            usable = False
-        if not usable:
-            raise CallsiftError(f"'{typed}' is not a web address. Write it like http://host:8080")
-        path = re.sub(r"/(projects|user|api)(/.*)?$", "", url.path).rstrip("/")
-        return f"{url.scheme}://{url.netloc.decode()}{path}"
+        return re.sub(r"(?<!/)/(projects|user|api)(/.*)?$", "", _web_address(self.url or ""))
 
     def _host(self) -> str:
+        # A proxy usually runs on the same machine, and then nothing else need be let in.
+        return self.host or self.share or (LOOPBACK if self.public_url else self._route())
+
+    def _route(self) -> str:
         """Loopback, unless the team's server is elsewhere: then our address as seen from there."""
         if not self.url or is_loopback(self._server()):
-            return LOOPBACK
+            return self.share or LOOPBACK
         with closing(socket.socket(socket.AF_INET, socket.SOCK_DGRAM)) as probe:
             try:
                 probe.connect((httpx.URL(self._server()).host, 80))  # picks a route; sends nothing
@@ -82,11 +104,32 @@ class Connection:
 def listen(host: str, port: int, option: str) -> socket.socket:
     try:
         return socket.create_server((host, port))
-    except OSError as error:
+    except (OSError, TypeError) as error:
+        if not isinstance(error, OSError) or error.errno not in (errno.EADDRINUSE, errno.EACCES):
+            raise CallsiftError(
+                f"'{host}' is not a name or IPv4 address of this machine. Its network settings "
+                "show the address, which looks like 192.168.1.20."
+            ) from error
         cause = "is in use" if error.errno == errno.EADDRINUSE else "is not allowed here"
         raise CallsiftError(
             f"Port {port} {cause}. Stop what uses it, or choose another with {option}."
         ) from error
+
+
+def _web_address(typed: str) -> str:
+    typed = typed.strip()
+    try:
+        url = httpx.URL(typed if "://" in typed else f"http://{typed}")
+        usable = url.scheme in ("http", "https") and url.host and (url.port or 0) < 2**16
+    except httpx.InvalidURL:
+        usable = False
+    if not usable:
+        raise CallsiftError(f"'{typed}' is not a web address. Write it like http://host:8080")
+    return f"{url.scheme}://{url.netloc.decode()}{url.path.rstrip('/')}"
+
+
+def _is_every_address(host: str) -> bool:
+    return not host.strip("0.")
 
 
 def require_label_studio() -> None:

@@ -4,49 +4,46 @@ import logging
 import threading
 import time
 
+from callsift.core.campaigns import Project
 from callsift.core.errors import CallsiftError
-from callsift.core.nouns import Campaign, Question, Task
+from callsift.core.nouns import Question, Task
+from callsift.core.options import Plan
+from callsift.learning.agenda import Agenda
 from callsift.store import tasks
-from callsift.store.catalogue import Catalogue
 from callsift.studio.client import Client, StudioError
 from callsift.studio.media import Media
-from callsift.studio.project import is_here
+from callsift.studio.project import settings_of, takes_verdicts
 from callsift.studio.reader import Reader
-from callsift.studio.shortlists import Shortlists
 
 log = logging.getLogger(__name__)
 
-# Every spare task was chosen without the verdicts before it, so there are as few as is safe.
-_SPARES = 2
 _SEEDS = 5
-_TASKS_A_TURN = 20  # of one target, when there are several
+_SPARES_OF_A_LIST = 10  # they cost nothing if verdicts do not change the ranking
 _PATIENCE_SECONDS = 0.3  # for a round in training, and only while a spare is in hand
-_POLL_SECONDS = 1
+_POLL_SECONDS, _IDLE_POLL_SECONDS = 1, 3
+_INSPECT_SECONDS = 30
 _QUIET_SECONDS = 300  # without a verdict, before everything is checked again
 
 
 class Feeder:
-    def __init__(
-        self,
-        catalogue: Catalogue,
-        client: Client,
-        campaign: Campaign,
-        media: Media,
-        shortlists: Shortlists,
-    ) -> None:
-        self._catalogue = catalogue
+    def __init__(self, client: Client, project: Project, media: Media, agenda: Agenda) -> None:
+        self.project = project
+        self.planner = agenda.planner
+        self._campaign = agenda.planner.campaign
+        self._catalogue = agenda.planner.catalogue
         self._client = client
-        self._campaign = campaign
         self._media = media
-        self._shortlists = shortlists
-        self._reader = Reader(catalogue, client, campaign, media)
+        self._agenda = agenda
+        self._reader = Reader(self._catalogue, client, project, media)
         self._woken = threading.Event()
         self._stopping = False
-        self._others_writes = catalogue.others_writes()
-        self._checked = time.monotonic()
+        self._others_writes = self._catalogue.others_writes()
+        self._active = self._checked = self._inspected = time.monotonic()
+        self._screen_works = True
         self._exhausted = False
 
     def wake(self) -> None:
+        self._active = time.monotonic()
         self._woken.set()
 
     def stop(self) -> None:
@@ -56,93 +53,136 @@ class Feeder:
     def prepare(self) -> None:
         """Catch up with verdicts given while we were away, and fill the queue."""
         self._reader.read()
-        self._shortlists.rerank(self._campaign.targets)
-        self._shortlists.wait(None)
-        for task in tasks.waiting(self._catalogue, self._campaign):
-            if task.studio_id in self._reader.outdated:
-                self._relink(task.studio_id)
+        self._inspect()
+        self._agenda.prepare()
+        self._update_waiting()
         self._top_up()
 
     def run(self) -> None:
         """Until `stop`, and then once more, so that the last verdicts are in the workspace."""
         trouble = None
         while not self._stopping:
-            self._woken.wait(_POLL_SECONDS)
+            is_idle = time.monotonic() > self._active + _QUIET_SECONDS
+            self._woken.wait(_IDLE_POLL_SECONDS if is_idle else _POLL_SECONDS)
             self._woken.clear()
             try:
-                self._step()
+                self._step(recovering=bool(trouble))
             except StudioError as error:
                 self._reader.start_over()
                 if error.status == 404:
                     self._check_project()
+                hint = " If its screen was edited, use --restore-screen." * (error.status == 400)
                 if str(error) != trouble:
-                    log.warning("%s callsift keeps trying.", trouble := str(error))
+                    log.warning("%s%s callsift keeps trying.", trouble := str(error), hint)
             else:
                 if trouble:
                     log.info("Label Studio is answering again.")
                 trouble = None
         if not trouble:
-            self._shortlists.rerank(self._reader.read())
+            self._agenda.rerank(self._reader.read(thoroughly=True))
 
-    def _step(self) -> None:
-        changed = self._reader.read()
+    def _step(self, recovering: bool) -> None:
+        # Only a reading can show whether a creation that was cut off arrived, so that comes first.
+        if not recovering and 2 * tasks.spares(self._catalogue, self.project) < self._wanted():
+            self._top_up()
+        set_aside, changed = self._reader.set_aside, self._reader.read()
         if (writes := self._catalogue.others_writes()) != self._others_writes:
             self._others_writes = writes  # such as new examples or recordings
+            self.planner.regroup()
             changed = set(self._campaign.targets)
-        self._shortlists.rerank(changed)
+        self._agenda.rerank(changed & set(self._campaign.targets))
+        now = time.monotonic()
+        if (
+            self._reader.set_aside > set_aside
+            or not self._screen_works
+            or now > self._inspected + _INSPECT_SECONDS
+        ):
+            self._inspect()
         self._top_up()
         if changed:
-            self._checked = time.monotonic()
-        elif time.monotonic() > self._checked + _QUIET_SECONDS:
-            self._checked = time.monotonic()
-            self._shortlists.rerank(self._reader.recheck(interrupted=self._woken.is_set))
-        self._shortlists.reconsider()
+            self._checked = self._active = now
+        elif now > self._checked + _QUIET_SECONDS:
+            self._checked = now
+            self._agenda.rerank(
+                self._reader.recheck(self._woken.is_set) & set(self._campaign.targets)
+            )
+        self._agenda.tend()
         for studio_id in list(self._reader.outdated)[-10:]:
             if not self._woken.is_set():
-                self._relink(studio_id)
+                self._update(studio_id)
+
+    def _wanted(self) -> int:
+        """Every spare task was chosen without the verdicts before it, so as few as is safe."""
+        people = max(self._reader.active_annotators(), self._campaign.team.annotators)
+        return max(2 * people, 0 if self.planner.adapts else _SPARES_OF_A_LIST)
 
     def _top_up(self) -> None:
-        waiting = tasks.waiting(self._catalogue, self._campaign)
+        if not self._screen_works:
+            return
+        waiting = tasks.waiting(self._catalogue, self.project)
         for task in waiting:
             if not task.studio_id:  # interrupted last time, and the reader has not found it since
                 self._create(task)
-        created = tasks.count(self._catalogue, self._campaign)
-        spares = sum(not task.opened for task in waiting)
-        wanted = _SEEDS if created == len(waiting) else _SPARES
-        missing = max(wanted, self._reader.active_annotators()) - spares
-        self._shortlists.wait(_PATIENCE_SECONDS if missing > 0 and spares else 0)
+        created = tasks.count(self._catalogue, self.project)
+        spares = tasks.spares(self._catalogue, self.project)
+        is_new = created == len(waiting) and self._campaign.brief.plan == Plan.BUILD
+        missing = max(self._wanted(), _SEEDS * is_new) - spares
+        can_wait = missing > 0 and self.planner.adapts and 2 * spares >= self._wanted()
+        self._agenda.wait(_PATIENCE_SECONDS if can_wait else 0)
         for number in range(created, created + missing):
-            if not (question := self._next_question(number // _TASKS_A_TURN)):
+            if not (question := self._next_question(number)):
                 return
-            self._create(tasks.intend(self._catalogue, self._campaign, question))
+            opinions = self._campaign.team.opinions(number)
+            self._create(tasks.intend(self._catalogue, self.project, question, opinions))
 
-    def _next_question(self, turn: int) -> Question | None:
+    def _next_question(self, number: int) -> Question | None:
         targets = self._campaign.targets
+        first = number // self.planner.turn if self.planner.turn else 0
         for offset in range(len(targets)):
-            if question := self._shortlists.take(targets[(turn + offset) % len(targets)]):
+            if question := self._agenda.take(targets[(first + offset) % len(targets)]):
                 self._exhausted = False
                 return question
-        if self._shortlists.is_exhausted() and not self._exhausted:
+        if self._agenda.is_settled and not self._exhausted:
             self._exhausted = True
-            log.info("Every segment has now been offered. Embed more recordings to go on.")
+            log.info("All that %s has to ask is now in Label Studio.", self._campaign.name)
         return None
 
     def _create(self, task: Task) -> None:
         # Not by import, which stalls for seconds when Label Studio's database is busy.
-        body = {"project": self._campaign.project, "data": self._media.data(task)}
+        data = self._media.data(task, blind=self._campaign.brief.plan == Plan.AUDIT)
+        body = {"project": self.project.studio_id, "data": data, "overlap": task.opinions}
         tasks.confirm(self._catalogue, task.key, self._client.send("POST", "tasks/", body)["id"])
 
-    def _relink(self, studio_id: int) -> None:
+    def _update_waiting(self) -> None:
+        for task in tasks.waiting(self._catalogue, self.project):
+            if task.studio_id in self._reader.outdated:
+                self._update(task.studio_id)
+
+    def _update(self, studio_id: int) -> None:
         data = self._reader.outdated.pop(studio_id)
         self._client.send("PATCH", f"tasks/{studio_id}/", {"data": data})
+
+    def _inspect(self) -> None:
+        """Nobody should listen to clips on a screen that cannot record their verdicts."""
+        self._inspected = time.monotonic()
+        settings = settings_of(self._client, self.project)
+        works = not settings or takes_verdicts(settings)
+        if self._screen_works and not works:
+            log.warning(
+                "The screen of %s was edited, and no longer gives the verdicts positive and "
+                "negative, so no more clips are added. Undo the edit, or run this command again "
+                "with --restore-screen.",
+                self._campaign.name,
+            )
+        self._screen_works = works
 
     def _check_project(self) -> None:
         try:
             self._client.check()  # a proxy answers 404 for a server that is merely away
         except StudioError:
             return
-        if not is_here(self._client, self._campaign):
+        if not settings_of(self._client, self.project):
             raise CallsiftError(
-                "The project was deleted from Label Studio. Its verdicts are safe in the "
-                "workspace: run the same command again to go on in a new project."
+                f"The project of {self._campaign.name} was deleted from Label Studio. Its verdicts "
+                "are safe in the workspace: run the same command again to go on in a new project."
             )

@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import count
 
 from callsift.core.nouns import VERDICTS, Annotation, Answer
-from callsift.studio.client import Client, Json
+from callsift.studio.client import Client, Json, StudioError
 
 _PAGE = 200
 # Label Studio applies this to the annotations' fields too.
@@ -62,6 +62,7 @@ def parse_annotation(annotation: Json) -> Annotation:
         answer=_answer(annotation),
         given_at=annotation["updated_at"],
         seconds_spent=annotation.get("lead_time"),
+        note=_note(annotation),
     )
 
 
@@ -74,6 +75,23 @@ def _answer(annotation: Json) -> Answer:
             case {"from_name": "verdict", "value": {"choices": list(choices)}}:
                 chosen += choices
     return Answer(chosen[0]) if len(chosen) == 1 and chosen[0] in VERDICTS else Answer.INVALID
+
+
+def _note(annotation: Json) -> str | None:
+    for result in annotation["result"] or []:
+        match result:
+            case {"from_name": "note", "value": {"text": list(lines)}}:
+                return "\n".join(map(str, lines)).strip().encode(errors="replace").decode() or None
+    return None
+
+
+def has_task(client: Client, studio_id: int, key: str) -> bool:
+    try:
+        return bool(client.get(f"tasks/{studio_id}/")["data"].get("key") == key)
+    except StudioError as error:
+        if error.status == 404:
+            return False
+        raise
 
 
 def _filter(field: str, operator: str, kind: str, value: str | int) -> Json:

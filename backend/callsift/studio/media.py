@@ -7,7 +7,7 @@ from callsift.audio.decoding import read
 from callsift.core.errors import UnreadableAudioError
 from callsift.core.nouns import Question, Segment, Sound, Task
 from callsift.core.units import SECOND, clock
-from callsift.store import files, recordings, targets
+from callsift.store import examples, files, recordings
 from callsift.store.catalogue import Catalogue
 from callsift.studio.client import Json
 from callsift.studio.secret import Secret
@@ -29,11 +29,12 @@ class Media:
         self._framing = catalogue.framing
         self._context_us = round(_CONTEXT_US * self._framing.speed)
         self._secret = secret
-        self._base_url = base_url
+        self.base_url = base_url
         # A browser asks for a clip's picture and, more than once, for its audio.
         self._clip = lru_cache(maxsize=16)(self._read_clip)
 
-    def data(self, task: Task) -> Json:
+    def data(self, task: Task, *, blind: bool) -> Json:
+        """A blind task gives no hint of its score."""
         question = task.question
         _, start_us, end_us = question.segment
         recording = recordings.get(self._catalogue, question.segment.recording)
@@ -42,22 +43,24 @@ class Media:
         when = time.isoformat(" ", "seconds") if time else None
         return {
             "target": question.target.name,
-            "round": question.round,
-            "confidence": question.confidence,
+            **({} if blind else {"round": question.round, "confidence": question.confidence}),
             "site": recording.site.name,
             "file": str(recording.path),
             "start_s": start_us / SECOND,
             "end_s": end_us / SECOND,
             "caption": " · ".join(filter(None, [recording.site.name, when, place])),
             "key": task.key,
-            **self.links(task.key),
+            **self.changeable(task),
         }
 
-    def links(self, key: str) -> dict[str, str]:
-        return {
-            field: f"{self._base_url}/media/{key}/{self._secret.sign(f'{key}/{name}')}/{name}"
+    def changeable(self, task: Task) -> dict[str, str]:
+        """What can go out of date in a task's data."""
+        target, key = task.question.target, task.key
+        links = {
+            field: f"{self.base_url}/media/{key}/{self._secret.sign(f'{key}/{name}')}/{name}"
             for field, name in _FIELDS.items()
         }
+        return {"target": target.name, "instructions": target.instructions or "", **links}
 
     def is_signed(self, key: str, signature: str, name: str) -> bool:
         return self._secret.signed(f"{key}/{name}", signature)
@@ -68,7 +71,7 @@ class Media:
             sound, box = self._clip(question.segment), question.segment[1:]
             start_us, context_us = question.segment.start_us, self._context_us
         else:
-            sound, box = targets.example_sound(self._catalogue, question.example), None
+            sound, box = examples.sound(self._catalogue, question.example), None
             start_us, context_us = sound.start_us, 0
         if name.endswith(".wav"):
             return clips.playable(sound, self._framing.speed)

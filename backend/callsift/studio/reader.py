@@ -1,17 +1,24 @@
 """Bringing the workspace up to date with what annotators did in Label Studio."""
 
+import logging
 import time
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
-from callsift.core.nouns import Answer, Campaign, Target
+from callsift.core.campaigns import Project
+from callsift.core.nouns import Answer, Target
 from callsift.store import tasks, verdicts
 from callsift.store.catalogue import Catalogue
 from callsift.studio.client import Client, Json
-from callsift.studio.listing import list_tasks
+from callsift.studio.listing import StudioTask, has_task, list_tasks
 from callsift.studio.media import Media
 
-_LOOK_BACK = timedelta(seconds=10)  # a change can be committed well after it is stamped
+log = logging.getLogger(__name__)
+
+# A change can be committed well after it is stamped. Looking that far back every time would keep
+# a busy server busier, so most readings only glance.
+_LOOK_BACK, _GLANCE_BACK = timedelta(seconds=10), timedelta(seconds=0.3)
+_SECONDS_BETWEEN_LOOKS = 3
 _ACTIVE_SECONDS = 300
 
 
@@ -19,15 +26,19 @@ class Reader:
     """Reading the same thing twice changes nothing, so it errs towards reading again."""
 
     def __init__(
-        self, catalogue: Catalogue, client: Client, campaign: Campaign, media: Media
+        self, catalogue: Catalogue, client: Client, project: Project, media: Media
     ) -> None:
         self._catalogue = catalogue
         self._client = client
-        self._campaign = campaign
+        self._project = project
         self._media = media
-        self._newest: datetime | None = None  # by the server's clock
+        self._newest: datetime | None = None  # this and the next are by the server's clock
+        self._newest_at_look: datetime | None = None
+        self._looked = 0.0
         self._last_heard: dict[str, float] = {}
-        # By task id, the data of tasks whose links were made for another address or secret.
+        self._changed: set[Target] = set()
+        self.set_aside = 0  # annotations read that hold no verdict
+        # By task id, the new data of tasks whose links, name or instructions are out of date.
         self.outdated: dict[int, Json] = {}
 
     def start_over(self) -> None:
@@ -37,39 +48,56 @@ class Reader:
     def active_annotators(self) -> int:
         return sum(time.monotonic() - at < _ACTIVE_SECONDS for at in self._last_heard.values())
 
-    def read(self) -> set[Target]:
+    def read(self, *, thoroughly: bool = False) -> set[Target]:
         """Record what is new, and return the targets that it concerns."""
-        return self._read(self._newest and self._newest - _LOOK_BACK, lambda: False)
+        if not (self._newest and self._newest_at_look):
+            return self._look(None)
+        if thoroughly or time.monotonic() > self._looked + _SECONDS_BETWEEN_LOOKS:
+            return self._look(self._newest_at_look - _LOOK_BACK)
+        for found in list_tasks(self._client, self._project.studio_id, self._newest - _GLANCE_BACK):
+            self._note(found)
+        return self._news()
 
     def recheck(self, interrupted: Callable[[], bool]) -> set[Target]:
         """The same from every task, which takes seconds in a large project."""
-        return self._read(None, interrupted)
+        return self._look(None, interrupted)
 
-    def _read(self, since: datetime | None, interrupted: Callable[[], bool]) -> set[Target]:
+    def _look(self, since: datetime | None, interrupted: Callable[[], bool] = bool) -> set[Target]:
         # A deleted task leaves no trace, so those that the queue relies on are asked for by id.
-        expected = {
-            task.key: task.studio_id
-            for task in tasks.waiting(self._catalogue, self._campaign)
-            if task.studio_id and not (since and task.opened)
-        }
-        newest = self._newest
-        changed: set[Target] = set()
-        for found in list_tasks(self._client, self._campaign.project, since, [*expected.values()]):
+        waiting = [task for task in tasks.waiting(self._catalogue, self._project) if task.studio_id]
+        expected = {task.key: task.studio_id or 0 for task in waiting[-50 if since else 0 :]}
+        for found in list_tasks(self._client, self._project.studio_id, since, [*expected.values()]):
             if interrupted():
-                return changed
-            newest = max(newest or found.updated, found.updated)
-            task = tasks.find(self._catalogue, str(found.data.get("key")), self._campaign)
-            if not task:
-                continue  # someone's own task
-            expected.pop(task.key, None)
-            if not task.studio_id:
-                tasks.confirm(self._catalogue, task.key, found.id)
-            if (relinked := found.data | self._media.links(task.key)) != found.data:
-                self.outdated[found.id] = relinked
-            for news in verdicts.reconcile(self._catalogue, task.key, found.id, found.annotations):
-                changed.add(task.question.target)
-                if news.answer != Answer.WITHDRAWN:
-                    self._last_heard[news.annotator] = time.monotonic()
-        tasks.mark_deleted(self._catalogue, expected)
-        self._newest = newest
+                return self._news()
+            self._note(found)
+            expected.pop(str(found.data.get("key")), None)
+        for key, studio_id in expected.items():
+            if not has_task(self._client, studio_id, key):  # a deletion shifts the pages
+                tasks.mark_deleted(self._catalogue, key)
+                self._changed.update(task.question.target for task in waiting if task.key == key)
+        self._newest_at_look, self._looked = self._newest, time.monotonic()
+        return self._news()
+
+    def _note(self, found: StudioTask) -> None:
+        self._newest = max(self._newest or found.updated, found.updated)
+        task = tasks.find(self._catalogue, str(found.data.get("key")))
+        if not task or task.project != self._project.id:
+            return  # someone's own task
+        if not task.studio_id:
+            tasks.confirm(self._catalogue, task.key, found.id)
+        if (current := found.data | self._media.changeable(task)) != found.data:
+            self.outdated[found.id] = current
+        for news in verdicts.reconcile(self._catalogue, task.key, found.id, found.annotations):
+            self._changed.add(task.question.target)
+            if news.answer != Answer.WITHDRAWN:
+                self._last_heard[news.annotator] = time.monotonic()
+            if news.answer == Answer.INVALID:
+                self.set_aside += 1
+                log.warning(
+                    "Task %d has an annotation without a verdict. It is set aside.", found.id
+                )
+
+    def _news(self) -> set[Target]:
+        """They are kept until now, so that a reading that fails half way loses none."""
+        changed, self._changed = self._changed, set()
         return changed

@@ -1,43 +1,77 @@
-"""A campaign being served: Label Studio, the backend and the feeder, started and stopped as one."""
+"""Campaigns being served: Label Studio, the backend and the feeders, started and stopped as one."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from urllib.parse import urljoin
 
+from callsift.core.campaigns import Campaign
+from callsift.core.errors import CallsiftError
 from callsift.core.locks import exclusive
-from callsift.core.nouns import Target
-from callsift.core.options import Metric, Plan
-from callsift.core.selection import Selection
-from callsift.ranking.groups import divide
+from callsift.learning import plans
+from callsift.learning.agenda import Agenda
+from callsift.learning.status import CampaignStatus, TargetStatus, of_campaign, of_target
 from callsift.store.archive import Archive
 from callsift.store.catalogue import Catalogue
-from callsift.studio.backend import create_app
-from callsift.studio.client import Client
+from callsift.studio.backend import Served, create_app
+from callsift.studio.client import Client, StudioError
 from callsift.studio.connection import Connection
 from callsift.studio.feeder import Feeder
 from callsift.studio.local.launcher import LocalStudio, Login, running
 from callsift.studio.media import Media
-from callsift.studio.project import connect_backend, open_campaign
+from callsift.studio.predictions import Prelabeller
+from callsift.studio.project import link_report, open_project, restore_screen
+from callsift.studio.registration import Link, check_public_url, register
 from callsift.studio.secret import Secret
 from callsift.studio.serving import serving
-from callsift.studio.shortlists import Shortlists
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
+class Work:
+    campaigns: Sequence[Campaign]
+    report: Callable[[int], str]
+    prelabel: Sequence[int] = ()  # a team's own projects
+    threshold: float = 0.5
+    restore_screen: bool = False
+
+
+@dataclass(frozen=True)
+class Live:
+    """One campaign."""
+
+    name: str
+    project: int
+    url: str  # of the labelling screen
+    report_url: str
+    _planner: plans.Planner
+
+    def status(self) -> CampaignStatus:
+        return of_campaign(self._planner)
+
+    def targets(self) -> list[TargetStatus]:
+        return [of_target(self._planner.catalogue, each) for each in self._planner.campaign.targets]
+
+
+@dataclass(frozen=True)
 class Session:
     server: str
-    project: int
+    campaigns: list[Live]
+    invitation: str | None = field(repr=False)  # the link with which colleagues sign up
     _local: LocalStudio | None
-    _feeding: Future[None]
+    _feeding: set[Future[None]]
 
     @property
     def url(self) -> str:
-        """Of the labelling screen."""
-        return f"{self.server}/projects/{self.project}/data?labeling=1"
+        """The first campaign's labelling screen."""
+        return self.campaigns[0].url if self.campaigns else self.server
+
+    @property
+    def project(self) -> int:
+        return self.campaigns[0].project
 
     @property
     def login(self) -> Login | None:
@@ -45,55 +79,101 @@ class Session:
         return self._local.login if self._local else None
 
     def wait(self, seconds: float) -> None:
-        """Let the campaign run for a while. Raises whatever has stopped it."""
-        if wait([self._feeding], seconds).done:
-            self._feeding.result()
+        """Let it run for a while. Raises whatever has stopped the last campaign."""
+        for stopped in wait(self._feeding or [Future[None]()], seconds, FIRST_COMPLETED).done:
+            if len(self._feeding) == 1 or not isinstance(stopped.exception(), CallsiftError):
+                stopped.result()
+            self._feeding.remove(stopped)
+            log.warning("%s", stopped.exception())
         if self._local:
             self._local.check()
 
 
 @contextmanager
-def serve(
-    catalogue: Catalogue,
-    targets: Sequence[Target],
-    plan: Plan,
-    metric: Metric | None,
-    connection: Connection,
-    selection: Selection,
-) -> Iterator[Session]:
+def serve(catalogue: Catalogue, work: Work, connection: Connection) -> Iterator[Session]:
     with ExitStack() as stack:
-        archive = Archive(catalogue).require_segments()
-        divide(catalogue, selection).announce()
-        for target in targets:
-            refusal = f"'{target.name}' is being labelled by another callsift. Stop that one first."
-            stack.enter_context(exclusive(catalogue.folder, f"{plan}-{target.id}", refusal))
+        archive, secret, address = (
+            Archive(catalogue),
+            Secret(catalogue.folder),
+            connection.address(),
+        )
+        for campaign in work.campaigns:
+            refusal = f"{campaign.name} is being labelled by another callsift. Stop that one first."
+            stack.enter_context(exclusive(catalogue.folder, f"campaign-{campaign.id}", refusal))
         listener = stack.enter_context(connection.listen())
-        address = "http://{}:{}".format(*listener.getsockname())
-
         if connection.url:
             local, client = None, connection.team_client()
         else:
-            local = stack.enter_context(running(catalogue.folder, connection.studio_port))
-            client = Client(local.url, local.login.token)
+            local = stack.enter_context(
+                running(catalogue.folder, connection.studio_port, connection.share)
+            )
+            client = local.client()
         stack.enter_context(closing(client))
 
-        campaign = open_campaign(catalogue, client, plan, targets, metric)
-        secret = Secret(catalogue.folder)
-        media = Media(catalogue, secret, address)
-        shortlists = stack.enter_context(
-            closing(Shortlists(catalogue, archive, campaign, selection))
-        )
-        feeder = Feeder(catalogue, client, campaign, media, shortlists)
-        feeder.prepare()
-
-        app = create_app(catalogue, campaign, secret, media, shortlists, feeder.wake)
-        stack.enter_context(serving(app, listener))
-        feeding = stack.enter_context(ThreadPoolExecutor(1, "feeder")).submit(feeder.run)
-        stack.callback(feeder.stop)
-        if not connect_backend(client, campaign, address, secret):
-            log.info(
-                "Label Studio does not call the backend at %s, so callsift will ask it for "
-                "verdicts every second. Annotators' browsers must be able to reach that address.",
-                address,
+        media, feeders = Media(catalogue, secret, address), {}
+        prelabellers = {
+            n: _prelabeller(catalogue, client, n, work.threshold) for n in work.prelabel
+        }
+        for campaign in work.campaigns:
+            project = open_project(catalogue, client, campaign)
+            if work.restore_screen:
+                restore_screen(client, project)
+            agenda = stack.enter_context(
+                closing(Agenda(plans.planner(catalogue, campaign), archive))
             )
-        yield Session(client.url, campaign.project, local, feeding)
+            feeders[project.studio_id] = Feeder(client, project, media, agenda)
+        served = Served(catalogue, archive, secret, media, feeders, prelabellers, work.report)
+        stack.enter_context(serving(create_app(served), listener))
+        if connection.public_url:
+            check_public_url(address, secret)
+
+        threads = stack.enter_context(ThreadPoolExecutor(len(feeders) or 1, "feeder"))
+        feeding = set()
+        for feeder in feeders.values():
+            feeder.prepare()
+            stack.callback(feeder.stop)
+            feeding.add(threads.submit(feeder.run))
+        _connect(client, served, address)
+        invitation = (
+            urljoin(client.url, client.get("invite")["invite_url"]) if connection.share else None
+        )
+        live = [_live(client, feeder, address, secret) for feeder in feeders.values()]
+        yield Session(client.url, live, invitation, local, feeding)
+
+
+def _prelabeller(
+    catalogue: Catalogue, client: Client, project: int, threshold: float
+) -> Prelabeller:
+    try:
+        return Prelabeller(catalogue, client, project, threshold)
+    except StudioError as error:
+        if error.status != 404:
+            raise
+        raise CallsiftError(
+            f"{client.url} has no project {project}. Its number follows /projects/ in its address."
+        ) from error
+
+
+def _connect(client: Client, served: Served, address: str) -> None:
+    for project in served.prelabellers:
+        if (link := register(client, project, address, served.secret)) != Link.CONNECTED:
+            raise CallsiftError(
+                f"{link.value.format(address)}. Pre-labelling needs it to call the backend: give "
+                "an address that it will call with --public-url."
+            )
+    links = {register(client, project, address, served.secret) for project in served.feeders}
+    for link in links - {Link.CONNECTED}:
+        log.log(
+            logging.INFO if link == Link.REFUSED else logging.WARNING,
+            "%s. Labelling still works: callsift asks it for verdicts every second. Annotators' "
+            "browsers must be able to reach that address.",
+            link.value.format(address),
+        )
+
+
+def _live(client: Client, feeder: Feeder, address: str, secret: Secret) -> Live:
+    campaign, project = feeder.planner.campaign, feeder.project
+    report_url = f"{address}/report/{campaign.id}/{secret.sign(f'report/{campaign.id}')}"
+    link_report(client, project, report_url)
+    url = f"{client.url}/projects/{project.studio_id}/data?labeling=1"
+    return Live(campaign.name, project.studio_id, url, report_url, feeder.planner)

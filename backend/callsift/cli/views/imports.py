@@ -20,6 +20,15 @@ def sites(described: Sequence[Site], every: Sequence[SiteStatus]) -> None:
         say(f"With recordings, but not in the table: {listed(absent)}.", "yellow")
 
 
+def targets(described: list[str], unmatched: list[str]) -> None:
+    say(f"Described {counted(len(described), 'target')}.")
+    if unmatched:
+        say(
+            f"These match no target, so add their examples first: {listed(unmatched, 50)}.",
+            "yellow",
+        )
+
+
 def labels(result: ImportedLabels) -> None:
     total = result.positives + result.negatives + result.unsure
     unsure = f", {result.unsure:,} unsure" if result.unsure else ""

@@ -77,12 +77,18 @@ CREATE INDEX runs_by_shard ON runs (shard);
 CREATE TABLE targets (
     id          INTEGER PRIMARY KEY AUTOINCREMENT,
     name        TEXT NOT NULL,
-    folded_name TEXT NOT NULL UNIQUE
+    folded_name TEXT NOT NULL UNIQUE,
+    taxon       TEXT,
+    taxon_group TEXT,
+    instructions TEXT,
+    removed     INTEGER NOT NULL DEFAULT 0
 );
 
 CREATE TABLE examples (
     id          INTEGER PRIMARY KEY AUTOINCREMENT,
     target      INTEGER NOT NULL REFERENCES targets,
+    name        TEXT NOT NULL,
+    removed     INTEGER NOT NULL DEFAULT 0,
     source      TEXT NOT NULL,
     start_us    INTEGER NOT NULL,
     sample_rate INTEGER NOT NULL,
@@ -100,16 +106,19 @@ CREATE TABLE rounds (
     seed         INTEGER NOT NULL,
     last_verdict INTEGER NOT NULL,
     basis        TEXT NOT NULL,
+    examples     TEXT NOT NULL,             -- JSON: their ids
+    left_out     TEXT NOT NULL,             -- JSON: the annotators who did not count
     PRIMARY KEY (target, number)
 );
 
 CREATE TABLE campaigns (
-    id              INTEGER PRIMARY KEY AUTOINCREMENT,
-    plan            TEXT NOT NULL,
-    metric          TEXT NOT NULL,
-    project         INTEGER NOT NULL,
-    project_created TEXT NOT NULL,
-    superseded      INTEGER NOT NULL DEFAULT 0
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    name       TEXT NOT NULL UNIQUE COLLATE NOCASE,
+    plan       TEXT NOT NULL,
+    brief      TEXT NOT NULL,               -- JSON: the plan's options
+    annotators INTEGER NOT NULL DEFAULT 1,  -- asked about this share of the tasks
+    share      REAL NOT NULL DEFAULT 1,
+    closed     INTEGER NOT NULL DEFAULT 0
 );
 
 CREATE TABLE campaign_targets (
@@ -118,9 +127,8 @@ CREATE TABLE campaign_targets (
     PRIMARY KEY (campaign, target)
 );
 
--- A row is written before its task is created, and its key goes in the task's data.
-CREATE TABLE tasks (
-    key        TEXT PRIMARY KEY,
+-- The list of a plan that freezes one, in the order of asking.
+CREATE TABLE questions (
     campaign   INTEGER NOT NULL REFERENCES campaigns,
     target     INTEGER NOT NULL REFERENCES targets,
     recording  INTEGER NOT NULL REFERENCES recordings,
@@ -129,11 +137,53 @@ CREATE TABLE tasks (
     example    INTEGER NOT NULL REFERENCES examples,
     round      INTEGER NOT NULL,
     confidence REAL NOT NULL,
+    merit      REAL NOT NULL,               -- by the frozen scorer; higher is better
+    grouping   INTEGER NOT NULL             -- its group, or in an audit its stratum
+);
+CREATE INDEX questions_by_campaign ON questions (campaign, target);
+
+-- An audit's design. Stratum -1 is the segments that already had labels.
+CREATE TABLE strata (
+    campaign    INTEGER NOT NULL REFERENCES campaigns,
+    target      INTEGER NOT NULL REFERENCES targets,
+    number      INTEGER NOT NULL,
+    lowest      REAL NOT NULL,              -- merit
+    segments    INTEGER NOT NULL,
+    probability REAL NOT NULL,              -- of each being drawn
+    PRIMARY KEY (campaign, target, number)
+);
+
+-- A campaign outlives its Label Studio project, and may have one on each of several servers.
+CREATE TABLE projects (
+    id        INTEGER PRIMARY KEY AUTOINCREMENT,
+    campaign  INTEGER NOT NULL REFERENCES campaigns,
+    studio_id INTEGER NOT NULL,
+    created   TEXT NOT NULL,
+    server    TEXT,
+    current   INTEGER NOT NULL DEFAULT 1
+);
+
+-- A row is written before its task is created, and its key goes in the task's data.
+CREATE TABLE tasks (
+    key        TEXT PRIMARY KEY,
+    project    INTEGER NOT NULL REFERENCES projects,
+    target     INTEGER NOT NULL REFERENCES targets,
+    recording  INTEGER NOT NULL REFERENCES recordings,
+    start_us   INTEGER NOT NULL,
+    end_us     INTEGER NOT NULL,
+    example    INTEGER NOT NULL REFERENCES examples,
+    round      INTEGER NOT NULL,
+    confidence REAL NOT NULL,
+    opinions   INTEGER NOT NULL,            -- how many annotators are asked
     studio_id  INTEGER,
     opened     INTEGER NOT NULL DEFAULT 0,
-    deleted    INTEGER NOT NULL DEFAULT 0,
-    UNIQUE (campaign, target, recording, start_us)
+    answers    INTEGER NOT NULL DEFAULT 0,  -- its standing verdicts, skips and all
+    deleted    INTEGER NOT NULL DEFAULT 0
 );
+CREATE INDEX tasks_by_segment ON tasks (target, recording, start_us);
+CREATE INDEX tasks_by_project ON tasks (project, answers);
+
+CREATE TABLE annotators_left_out (name TEXT PRIMARY KEY);
 
 -- A changed or deleted annotation adds a row that supersedes its earlier ones.
 CREATE TABLE verdicts (
@@ -146,13 +196,15 @@ CREATE TABLE verdicts (
     annotator     TEXT NOT NULL,
     given_at      TEXT NOT NULL,
     seconds_spent REAL,
+    note          TEXT,
+    overrides     INTEGER NOT NULL DEFAULT 0, -- given in a review
     campaign      INTEGER REFERENCES campaigns,
     task          TEXT REFERENCES tasks,
     studio_task   INTEGER,
     annotation    INTEGER,
     source        TEXT                      -- the file that it was imported from
 );
-CREATE INDEX verdicts_by_target ON verdicts (target);
+CREATE INDEX verdicts_by_segment ON verdicts (target, recording, start_us);
 CREATE INDEX verdicts_by_task ON verdicts (task, annotation);
 
 CREATE TRIGGER verdicts_are_never_changed BEFORE UPDATE ON verdicts

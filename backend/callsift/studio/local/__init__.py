@@ -1,1 +1,1 @@
-"""A Label Studio of the workspace's own, on this machine only."""
+"""A Label Studio of the workspace's own."""

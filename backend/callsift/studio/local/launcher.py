@@ -24,7 +24,7 @@ _START_SECONDS = 600
 _SETTINGS = {
     "DJANGO_DB": "sqlite",
     "DEBUG": "false",
-    "ALLOWED_HOSTS": f"{LOOPBACK},localhost",
+    "TASK_LOCK_TTL": "900",  # a clip in an abandoned tab goes back in the queue
     "DISABLE_SIGNUP_WITHOUT_LINK": "true",
     "ENABLE_LEGACY_API_TOKEN": "true",
     # No calls out.
@@ -33,10 +33,10 @@ _SETTINGS = {
     "SENTRY_DSN": "",
     "FRONTEND_SENTRY_DSN": "",
     "FEATURE_FLAGS_OFFLINE": "true",
-    # Both are needed for it to call a backend on this machine.
-    "ML_BLOCK_LOCAL_IP": "false",
-    "SSRF_PROTECTION_ENABLED": "false",
 }
+# Both are needed for it to call a backend on this machine. A shared one keeps its protection, or
+# any colleague could make it call whatever else runs here.
+_UNSHARED = {"ML_BLOCK_LOCAL_IP": "false", "SSRF_PROTECTION_ENABLED": "false"}
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,9 @@ class LocalStudio:
     process: subprocess.Popen[bytes]
     log_file: Path
 
+    def client(self) -> Client:
+        return Client(self.url, self.login.token, direct=True)
+
     def check(self) -> None:
         if self.process.poll() is not None:
             raise CallsiftError(
@@ -62,28 +65,29 @@ class LocalStudio:
 
 
 @contextmanager
-def running(workspace: Path, port: int) -> Iterator[LocalStudio]:
+def running(workspace: Path, port: int, share: str | None = None) -> Iterator[LocalStudio]:
     require_label_studio()
     refusal = (
-        "This workspace's Label Studio is being run by another callsift. Stop that one, and name "
-        "all the targets in one command."
+        "This workspace's Label Studio is being run by another callsift. Stop that one. "
+        "`callsift serve` runs all campaigns at once."
     )
     with exclusive(workspace, "label-studio", refusal):
-        listen(LOOPBACK, port, "--studio-port").close()  # Label Studio would silently pick another
+        with listen(share or LOOPBACK, port, "--studio-port") as probe:  # it would pick another
+            address = probe.getsockname()[0]
         folder = workspace / "label-studio"
         first_time = "" if folder.exists() else " The first start takes about a minute."
         log.info("Starting Label Studio.%s", first_time)
         folder.mkdir(0o700, exist_ok=True)
         login = Login(**json.loads(kept(workspace, "label-studio-login.json", _new_login)))
-        url, log_file = f"http://{LOOPBACK}:{port}", folder / "server.log"
+        url, log_file = f"http://{share or LOOPBACK}:{port}", folder / "server.log"
         command = [sys.executable, "-m", f"{__package__}.server", "start", "--no-browser"]
         with (
             log_file.open("wb") as output,
             # Leaving the block closes its stdin, which is what stops it.
             subprocess.Popen(
-                [*command, "--internal-host", LOOPBACK, "--port", str(port)],
+                [*command, "--internal-host", address, "--port", str(port)],
                 cwd=folder,
-                env=_environment(folder, url, login),
+                env=_environment(folder, url, login, share),
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=output,
@@ -103,8 +107,10 @@ def _new_login() -> str:
     return json.dumps(login, indent=2)
 
 
-def _environment(folder: Path, url: str, login: Login) -> dict[str, str]:
-    settings = _SETTINGS | {
+def _environment(folder: Path, url: str, login: Login, share: str | None) -> dict[str, str]:
+    settings = _SETTINGS | ({} if share else _UNSHARED)
+    settings |= {
+        "ALLOWED_HOSTS": share or f"{LOOPBACK},localhost",
         "BASE_DATA_DIR": str(folder),
         "DATABASE_NAME": str(folder / "label_studio.sqlite3"),
         "HOST": url,
@@ -124,7 +130,7 @@ def _environment(folder: Path, url: str, login: Login) -> dict[str, str]:
 
 def _await(studio: LocalStudio) -> None:
     deadline = time.monotonic() + _START_SECONDS
-    with closing(Client(studio.url, studio.login.token)) as client:
+    with closing(studio.client()) as client:
         while True:
             studio.check()
             try:

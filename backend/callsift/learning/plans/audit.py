@@ -1,0 +1,116 @@
+"""A random sample, stratified by a frozen score. Only this can say how good that scorer is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from callsift.core.campaigns import ALREADY_LABELLED, Brief, Stratum
+from callsift.core.nouns import Question, Target
+from callsift.core.units import Floats, Integers
+from callsift.learning.knowledge import SEED, Knowledge
+from callsift.learning.plans.base import clear_of
+from callsift.learning.search import scorer_for
+from callsift.ranking import scan
+from callsift.ranking.scan import Ranking
+from callsift.ranking.scorers import Scorer
+from callsift.store.archive import Archive
+from callsift.store.pool import Pool
+
+_FEWEST_A_STRATUM = 10
+_EXACT_RANKS = 50_000  # below these, strata are bounded by the quantiles of a sample
+
+
+@dataclass(frozen=True)
+class Sample:
+    target: Target
+    strata: list[Stratum]
+    questions: list[Question]
+
+
+def draw(known: Knowledge, pool: Pool, brief: Brief) -> Sample:
+    archive, scorer, size = known.archive, scorer_for(known, brief), brief.size or 0
+    rng = np.random.default_rng([SEED, known.target.id, len(known.verdicts)])
+    pool = archive.searchable(pool)
+    labelled = np.unique(archive.ids(known.labels))
+    labelled = labelled[pool.groups_of(labelled) >= 0]
+    rest = clear_of(pool, labelled, 0)
+
+    lowest = _lowest_merits(archive, rest, scorer, size, rng)
+    sizes, candidates = _candidates(archive, rest, scorer, lowest, size, rng)
+    drawn = allocation(sizes, size)
+    chosen = candidates[np.flatnonzero(candidates.ranks < drawn[candidates.groups])]
+    strata = [
+        Stratum(number, float(lowest[number]), int(sizes[number]), drawn[number] / sizes[number])
+        for number in np.flatnonzero(sizes).tolist()
+    ]
+    merits = scorer.merits(archive.rows(labelled)).max(axis=1)
+    census = Ranking(labelled, merits, np.full(len(labelled), ALREADY_LABELLED))
+    strata.append(Stratum(ALREADY_LABELLED, -np.inf, len(labelled), 1))
+    shuffled = chosen[rng.permutation(len(chosen.ids))]
+    questions = known.questions(shuffled, brief.metric) + known.questions(census, brief.metric)
+    return Sample(known.target, strata, questions)
+
+
+def rank_edges(segments: int, size: int) -> Integers:
+    """The ranks at which strata end, the last aside.
+
+    Each is about twice as deep as the one before, so that a call of any rarity has several near
+    its own numbers. They grow faster only if the sample is too small for so many.
+    """
+    first = max(_FEWEST_A_STRATUM, size // 15)
+    if segments <= size:
+        return np.empty(0, np.int64)
+    doublings = np.log2(segments / first)
+    count = int(min(round(doublings), size // (2 * _FEWEST_A_STRATUM)))
+    steps = np.arange(count)
+    surplus = max(0, doublings - count) * (steps / count) ** 3  # it falls on the lowest strata
+    return np.asarray(first * 2 ** (steps + surplus), np.int64)
+
+
+def allocation(sizes: Integers, size: int) -> Integers:
+    """Equal numbers, with what small strata cannot take shared among the rest."""
+    drawn = np.zeros(len(sizes), np.int64)
+    for place, stratum in enumerate(np.argsort(sizes, kind="stable")):
+        drawn[stratum] = min(sizes[stratum], (size - drawn.sum()) // (len(sizes) - place))
+    return drawn
+
+
+def _lowest_merits(
+    archive: Archive, pool: Pool, scorer: Scorer, size: int, rng: Generator
+) -> Floats:
+    edges = rank_edges(pool.size, size)
+    [top] = scan.best(archive, pool, [scorer], _EXACT_RANKS)
+    lowest = top.merits[edges[edges <= _EXACT_RANKS] - 1]
+    if len(deep := edges[edges > _EXACT_RANKS]):
+        sample = pool.only(pool.at(rng.integers(pool.size, size=_EXACT_RANKS)))
+        [probe] = scan.best(archive, sample, [scorer], _EXACT_RANKS)
+        lowest = np.append(lowest, np.quantile(probe.merits, 1 - deep / pool.size))
+    return np.append(np.minimum.accumulate(lowest), -np.inf).astype(np.float32)
+
+
+def _candidates(
+    archive: Archive, pool: Pool, scorer: Scorer, lowest: Floats, size: int, rng: Generator
+) -> tuple[Integers, Ranking]:
+    """Each stratum's exact size, and up to `size` of its segments in random order."""
+    sizes = np.zeros(len(lowest), np.int64)
+    held = Ranking(np.empty(0, np.int64), np.empty(0, np.float32), np.empty(0, np.int64))
+    lots: NDArray[np.float64] = np.empty(0)
+    worst_lot = np.ones(len(lowest))
+    for block, by_vector in scan.scored(archive, pool, scorer):
+        merits = by_vector.max(axis=1)
+        strata, new_lots = np.searchsorted(-lowest, -merits), rng.random(len(merits))
+        sizes += np.bincount(strata, minlength=len(sizes))
+        if len(lucky := np.flatnonzero(new_lots < worst_lot[strata])):
+            pairs = zip(
+                (held.ids, held.merits, held.groups), (block.ids, merits, strata), strict=True
+            )
+            held = Ranking(*(np.concatenate([old, new[lucky]]) for old, new in pairs))
+            lots = np.concatenate([lots, new_lots[lucky]])
+            order = np.lexsort((lots, held.groups))
+            order = order[held[order].ranks < size]
+            held, lots = held[order], lots[order]
+            is_last = held.ranks == size - 1
+            worst_lot[held.groups[is_last]] = lots[is_last]
+    return sizes, held

@@ -1,0 +1,50 @@
+"""Working through a list that was fixed when its campaign was created."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from callsift.core.campaigns import ALREADY_LABELLED, Campaign
+from callsift.core.nouns import Answer, Question, Segment, Target
+from callsift.core.text import counted
+from callsift.learning.knowledge import Knowledge
+from callsift.learning.labels import Labels, resolve
+from callsift.learning.plans.base import Planner, Progress
+from callsift.store import campaigns, verdicts
+from callsift.store.catalogue import Catalogue
+from callsift.store.pool import Pool
+
+
+class Frozen(Planner):
+    def __init__(self, catalogue: Catalogue, campaign: Campaign) -> None:
+        super().__init__(catalogue, campaign)
+        self._list = cache(self._read_list)
+
+    def rank(self, known: Knowledge, pool: Pool) -> list[Question]:
+        settled = known.labels.keys() | set(self.asked(known.target))
+        return [each for at, each in self._list(known.target).items() if at not in settled]
+
+    def choose(self, target: Target, ready: Iterator[Question]) -> Question | None:
+        return next((each for each in ready if not self._is_labelled(each)), None)
+
+    def progress(self) -> Progress:
+        total, done, found, passed = 0, 0, 0, 0
+        for target in self.campaign.targets:
+            given, listed = verdicts.standing(self.catalogue, target), self._list(target).keys()
+            labels: Labels = resolve(given)
+            ours = {verdict.segment for verdict in given if verdict.campaign == self.campaign.id}
+            total += len(listed)
+            done += len(listed & labels.keys())
+            found += sum(labels.get(segment) == Answer.POSITIVE for segment in listed)
+            passed += len(ours - labels.keys())
+        summary = f"{done:,} of {counted(total, 'clip')} checked, {found:,} positive"
+        if passed:
+            summary += f", {passed:,} skipped or set aside"
+        return Progress(done, total, done + passed == total, summary)
+
+    def _read_list(self, target: Target) -> dict[Segment, Question]:
+        """Two examples can have the same best segment, which is asked once."""
+        listed = campaigns.questions(self.catalogue, self.campaign, target)
+        return {each.segment: each for each in listed if each.group != ALREADY_LABELLED}
+
+    def _is_labelled(self, question: Question) -> bool:
+        return verdicts.is_labelled(self.catalogue, question.target, question.segment)

@@ -1,0 +1,78 @@
+"""Targets' examples. A removed one stays for the tasks and rounds that used it."""
+
+import hashlib
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+
+from callsift.core.errors import CallsiftError
+from callsift.core.nouns import Example, Sound, Target
+from callsift.core.text import checked_name, fold, listed
+from callsift.core.units import SECOND, Floats
+from callsift.store.catalogue import Catalogue
+
+
+def add(
+    catalogue: Catalogue, target: Target, source: Path, sound: Sound, embedding: Floats
+) -> bool:
+    """Whether it was new."""
+    samples = sound.samples.astype("<f4").tobytes()
+    name = f"{source.name}@{sound.start_us / SECOND:.10g}".removesuffix("@0")
+    return bool(
+        catalogue.rows(
+            """INSERT INTO examples
+               (target, name, source, start_us, sample_rate, digest, embedding, samples)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+               ON CONFLICT (target, digest) DO UPDATE SET removed = 0 WHERE removed RETURNING id""",
+            *(target.id, name, str(source), sound.start_us, sound.rate),
+            *(hashlib.sha256(samples).hexdigest(), embedding.astype("<f4").tobytes(), samples),
+        )
+    )
+
+
+def of(catalogue: Catalogue, target: Target, ids: Collection[int] | None = None) -> list[Example]:
+    """The current ones, or those with these ids."""
+    rows = catalogue.rows(
+        """SELECT id, name, source, start_us, embedding, removed FROM examples
+           WHERE target = ? ORDER BY id""",
+        target.id,
+    )
+    return [
+        Example(number, name, Path(source), start_us, np.frombuffer(embedding, "<f4"))
+        for number, name, source, start_us, embedding, removed in rows
+        if (not removed if ids is None else number in ids)
+    ]
+
+
+def named(catalogue: Catalogue, target: Target, name: str) -> Example:
+    """By its number or its name."""
+    known = of(catalogue, target)
+    found = [each for each in known if str(each.id) == name.strip()]
+    match found or [each for each in known if fold(each.name) == fold(name)]:
+        case [only]:
+            return only
+    raise CallsiftError(
+        f"'{name}' is not one example of '{target.name}'. Give its number, from "
+        f"{listed([f'{each.id}: {each.name}' for each in known], 20)}."
+    )
+
+
+def rename(catalogue: Catalogue, example: Example, name: str) -> None:
+    catalogue.rows(
+        "UPDATE examples SET name = ? WHERE id = ?", checked_name(name, "clip"), example.id
+    )
+
+
+def remove(catalogue: Catalogue, target: Target, example: Example) -> None:
+    with catalogue.transaction():
+        if len(of(catalogue, target)) == 1:
+            raise CallsiftError(f"That is the last example of '{target.name}'. Add another first.")
+        catalogue.rows("UPDATE examples SET removed = 1 WHERE id = ?", example.id)
+
+
+def sound(catalogue: Catalogue, example: int) -> Sound:
+    samples, rate, start_us = catalogue.rows(
+        "SELECT samples, sample_rate, start_us FROM examples WHERE id = ?", example
+    )[0]
+    return Sound(np.frombuffer(samples, "<f4"), rate, start_us)

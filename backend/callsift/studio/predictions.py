@@ -1,0 +1,176 @@
+"""What `/predict` says: a confidence for a campaign's task, or regions for a whole recording."""
+
+import logging
+import tempfile
+import threading
+from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from joblib import cpu_count
+
+from callsift.audio.decoding import open_audio
+from callsift.audio.segments import Cut, cut, padded
+from callsift.core.concurrency import mapped
+from callsift.core.errors import CallsiftError, UnreadableAudioError
+from callsift.core.nouns import Round, Target, Task
+from callsift.core.spans import joined
+from callsift.core.text import label_key, listed
+from callsift.core.units import HOUR, SECOND, Floats
+from callsift.encoders import is_usable
+from callsift.learning.knowledge import Recorded
+from callsift.ranking.scorers import confidences
+from callsift.store import rounds, targets, verdicts
+from callsift.store.archive import Archive
+from callsift.store.catalogue import Catalogue
+from callsift.store.rows import Rows
+from callsift.studio.client import Client, Json
+
+log = logging.getLogger(__name__)
+
+LARGEST_BYTES = 1_500_000_000
+MOST_SEGMENTS = 4800  # Label Studio waits 100 s for an answer
+
+
+def version(round_number: int) -> str:
+    return f"r{round_number}"
+
+
+def newest_round(catalogue: Catalogue, chosen: Collection[Target]) -> int:
+    latest = (rounds.latest(catalogue, target) for target in chosen)
+    return max((each.number for each in latest if each), default=0)
+
+
+class Recognisers:
+    """The current round of each target, for one request."""
+
+    def __init__(self, catalogue: Catalogue, archive: Archive) -> None:
+        self._catalogue = catalogue
+        self._archive = archive
+        self._known: dict[Target, Recorded] = {}
+
+    def of(self, target: Target) -> Recorded:
+        if target not in self._known:
+            self._known[target] = Recorded(self._catalogue, self._archive, target)
+        return self._known[target]
+
+    def for_task(self, task: Task) -> Json:
+        """Its result is always empty: anything else would pre-select a verdict."""
+        known = self.of(task.question.target)
+        rows = known.archive.rows(known.archive.ids([task.question.segment]))
+        [score] = confidences(known.round, rows)
+        return {"result": [], "score": score, "model_version": version(known.round.number)}
+
+
+@dataclass(frozen=True)
+class _Screen:
+    labels_tag: str
+    audio_tag: str
+    audio_field: str
+    labels: dict[str, Target]
+
+
+class Prelabeller:
+    """Marks calls in the recordings of a team's own project."""
+
+    def __init__(
+        self, catalogue: Catalogue, client: Client, project: int, threshold: float
+    ) -> None:
+        self._catalogue = catalogue
+        self._client = client
+        self._project = project
+        self._threshold = threshold
+        self._framing = catalogue.framing
+        self._one_at_a_time = threading.Lock()
+        self.targets = list(self._screen().labels.values())
+        self._encode = catalogue.encoder.load()
+
+    def predict(self, data: Json, recognisers: Recognisers) -> Json:
+        """Without a result if it fails, for an empty one would read as 'no calls'."""
+        try:
+            screen = self._screen()
+            link = data.get(screen.audio_field) or data.get("$undefined$")
+            spans_us, rows = self._embedded(str(link))
+        except CallsiftError as error:
+            cause = (
+                f"Its audio cannot be read: {error.reason}."
+                if isinstance(error, UnreadableAudioError)
+                else error
+            )
+            log.warning("A task of project %d was not pre-labelled. %s", self._project, cause)
+            return {"error": str(cause)}
+        regions, number = list[Json](), 0
+        for label, target in screen.labels.items():
+            trained = recognisers.of(target).round
+            number = max(number, trained.number)
+            regions += [
+                {
+                    "from_name": screen.labels_tag,
+                    "to_name": screen.audio_tag,
+                    "type": "labels",
+                    "value": {
+                        "start": start_us / SECOND,
+                        "end": end_us / SECOND,
+                        "labels": [label],
+                    },
+                    "score": score,
+                }
+                for start_us, end_us, score in self._regions(trained, spans_us, rows)
+            ]
+        score = max((region["score"] for region in regions), default=0)
+        return {"result": regions, "score": score, "model_version": version(number)}
+
+    def _screen(self) -> _Screen:
+        tags = self._client.get(f"projects/{self._project}/")["parsed_label_config"]
+        every = targets.every(self._catalogue)
+        trained = {label_key(t.name): t for t in every if verdicts.standing(self._catalogue, t)}
+        for name, tag in tags.items():
+            match tag:
+                case {
+                    "type": "Labels",
+                    "to_name": [to],
+                    "inputs": [{"type": "Audio", "value": field}],
+                }:
+                    keys = {label: label_key(label) for label in tag["labels"]}
+                    if labels := {
+                        label: trained[key] for label, key in keys.items() if key in trained
+                    }:
+                        return _Screen(name, to, field, labels)
+        names = listed([target.name for target in trained.values()]) or "none has labels yet"
+        raise CallsiftError(
+            f"Project {self._project} needs Audio and Labels tags, with a label named after a "
+            f"trained target ({names}). `callsift screen` prints such a screen."
+        )
+
+    def _embedded(self, link: str) -> tuple[list[tuple[int, int]], Rows]:
+        def encode(piece: Cut) -> tuple[Cut, Floats | None]:
+            sound = piece.samples
+            return piece, None if sound is None else self._encode(
+                padded(sound, self._framing.samples)
+            )
+
+        longest_us = MOST_SEGMENTS * self._framing.step_us
+        too_long = CallsiftError(f"It is longer than the limit of {longest_us / HOUR:g} hours.")
+        spans_us, embeddings, jobs = [], [], cpu_count()
+        with self._one_at_a_time, tempfile.TemporaryDirectory() as folder:
+            with (path := Path(folder, "audio")).open("wb") as file:
+                self._client.download(link, file, LARGEST_BYTES)
+            with open_audio(path) as audio, ThreadPoolExecutor(jobs) as pool:
+                if audio.stated_duration_us > longest_us:
+                    raise too_long
+                for piece, embedding in mapped(encode, cut(audio, self._framing), pool, 4 * jobs):
+                    if piece.number > MOST_SEGMENTS:
+                        raise too_long
+                    if embedding is not None and is_usable(embedding):
+                        spans_us.append((piece.number * self._framing.step_us, piece.end_us))
+                        embeddings.append(embedding)
+        dimensions = self._catalogue.encoder.dimensions
+        return spans_us, Rows.pack(np.array(embeddings, np.float32).reshape(-1, dimensions))
+
+    def _regions(
+        self, trained: Round, spans_us: list[tuple[int, int]], rows: Rows
+    ) -> Iterator[tuple[int, int, float]]:
+        scored = zip(spans_us, confidences(trained, rows), strict=True)
+        return joined((*span, score) for span, score in scored if score >= self._threshold)

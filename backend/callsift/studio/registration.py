@@ -1,0 +1,78 @@
+"""Telling Label Studio where the backend is, and checking that it can be reached there."""
+
+import logging
+from enum import Enum
+
+import httpx
+
+from callsift.studio.client import Client, StudioError, is_loopback
+from callsift.studio.secret import USER, Secret
+
+log = logging.getLogger(__name__)
+
+PROJECT_HEADER = "X-Callsift-Project"
+
+_TITLE = "callsift"
+_EVENTS = ["ANNOTATION_CREATED", "ANNOTATION_UPDATED", "ANNOTATIONS_DELETED", "TASKS_DELETED"]
+
+
+class Link(Enum):
+    CONNECTED = "Label Studio calls the backend at {}"
+    REFUSED = "Label Studio, like any stock one, refuses to call a private address such as {}"
+    UNREACHABLE = (
+        "Label Studio cannot reach the backend at {}. If a firewall or a container is between "
+        "them, open the port, or give --host and --public-url"
+    )
+
+
+def register(client: Client, project: int, url: str, secret: Secret) -> Link:
+    """Afresh, in place of any earlier registration of ours."""
+    ours = [backend for backend in client.get("ml/", project=project) if backend["title"] == _TITLE]
+    hook_urls = {f"{address}/webhook" for address in [url, *(backend["url"] for backend in ours)]}
+
+    def hooks() -> list[int]:
+        return [h["id"] for h in client.get("webhooks/", project=project) if h["url"] in hook_urls]
+
+    for hook in hooks():
+        client.send("DELETE", f"webhooks/{hook}/")
+    for backend in ours:
+        client.send("DELETE", f"ml/{backend['id']}")
+    login = {
+        "auth_method": "BASIC_AUTH",
+        "basic_auth_user": USER,
+        "basic_auth_pass": secret.password,
+    }
+    try:
+        client.send("POST", "ml/", {"project": project, "title": _TITLE, "url": url, **login})
+    except StudioError as error:
+        if error.status not in (400, 403):
+            raise
+        return Link.REFUSED if error.status == 403 else Link.UNREACHABLE
+    # Registration adds a webhook, to which it does not pass the password.
+    for hook in hooks():
+        settings = {"send_payload": False, "send_for_all_actions": False, "actions": _EVENTS}
+        headers = {"Authorization": secret.authorization, PROJECT_HEADER: str(project)}
+        client.send("PATCH", f"webhooks/{hook}/", {**settings, "headers": headers})
+    return Link.CONNECTED
+
+
+def check_public_url(url: str, secret: Secret) -> None:
+    """As a browser would: with a signed link, and no password."""
+    try:
+        reply = httpx.get(
+            f"{url}/ping/{secret.sign('ping')}", timeout=10, trust_env=not is_loopback(url)
+        )
+        problem = (
+            None
+            if reply.text == secret.sign("pong")
+            else f"something else answers ({reply.status_code})"
+        )
+    except httpx.HTTPError as error:
+        problem = str(error) or type(error).__name__
+    if problem:
+        log.warning(
+            "%s does not lead from here to this backend: %s. Unless it does from annotators' "
+            "browsers, no clip will play. Check that the proxy forwards it to --port.",
+            url,
+            problem,
+        )

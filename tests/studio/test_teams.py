@@ -1,0 +1,122 @@
+"""Several people and several campaigns, against a real Label Studio."""
+
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from itertools import pairwise
+
+import httpx
+import pytest
+
+from callsift import CallsiftError, Workspace
+from callsift.demo.survey import TARGET
+from callsift.studio.client import Client
+from scripts.annotator import Annotator, eventually, join
+from scripts.measuring import free_port
+from tests.answering import labels, negative, place, work
+from tests.helpers import noise, write
+
+
+def test_abandoned_tabs_never_starve_the_others(surveyed, api, colleagues, on_team_server):
+    with surveyed.label(TARGET, **on_team_server) as session:
+        ann, bob, cat = (Annotator(client, session.project) for client in colleagues)
+        given = work(ann, 5, negative)
+        Annotator(api, session.project).open_next()
+        cat.client.get(f"projects/{session.project}/next/")  # closed before its picture loaded
+        with ThreadPoolExecutor() as people:
+            for each in people.map(lambda person: work(person, 10, negative), [ann, bob]):
+                given |= each
+    assert labels(surveyed) == given
+    assert {each.name: each.verdicts for each in surveyed.annotators()} == {
+        "ann@example.org": 15,
+        "bob@example.org": 10,
+    }
+
+
+def test_a_share_of_tasks_gets_several_opinions(surveyed, colleagues, on_team_server):
+    choices = {"plan": "best", "top": 6, "annotators": 2, "fraction": 0.5}
+    with surveyed.label(TARGET, **choices, **on_team_server) as session:
+        ann, bob, cat = (Annotator(client, session.project) for client in colleagues)
+        work(ann, 6, lambda *_: True)
+        eventually(lambda: "due on 3 clips" in session.campaigns[0].status().summary)
+        work(bob, 1, lambda *_: True)
+        work(bob, 2, negative)
+        assert (ann.offered(), bob.offered(), cat.offered()) == (None, None, None)
+    state = surveyed.status()
+    assert Counter(labels(surveyed).values()) == {"positive": 4, "unsure": 2}
+    assert (state.agreement.pairs, state.agreement.positive) == (3, 0.5)
+    assert state.campaigns[0].finished
+
+
+def test_serve_runs_every_campaign_and_an_audit_is_blind(surveyed, api, on_team_server):
+    surveyed.plan(TARGET, plan="best", per="site")
+    surveyed.plan(TARGET, plan="audit", size=50)
+    surveyed.close_campaign(surveyed.plan(TARGET, name="old").name)
+    with surveyed.serve(**on_team_server) as session:
+        assert [each.name for each in session.campaigns] == ["best-1", "audit-1"]
+        best, audit = (Annotator(api, each.project) for each in session.campaigns)
+        given = work(best, 4, negative)
+        assert best.offered() is None
+        task = audit.open_next()
+        assert not {"round", "confidence", "score"} & task["data"].keys()
+        action = f"dm/actions?id=retrieve_tasks_predictions&project={audit.project}"
+        api.send("POST", action, {"selectedItems": {"all": False, "included": [task["id"]]}})
+        assert not any(each["score"] for each in api.get("predictions/", task=task["id"]))
+
+        api.send("DELETE", f"projects/{best.project}/")
+        session.wait(30)
+        given |= work(audit, 12, negative)
+    assert labels(surveyed) == given
+
+
+def test_recordings_and_names_can_change_during_a_campaign(
+    workspace, tmp_path, api, on_team_server
+):
+    first = write(tmp_path / "audio/a/1.wav", noise(12, seed=1))
+    workspace.embed(tmp_path / "audio", model="spectral", overlap=2)
+    workspace.add("call", first)
+    with workspace.label("call", **on_team_server) as session, Workspace(workspace.path) as other:
+        annotator = Annotator(api, session.project)
+        given = work(annotator, len(annotator.tasks()), negative)
+        starts = sorted(start for _, start in given)
+        assert all(b - a >= 3 for a, b in pairwise(starts))
+        later = write(tmp_path / "audio/b/2.wav", noise(12, seed=2))
+        other.embed(tmp_path / "audio")
+        other.rename("call", "hiss")
+        assert place(annotator.open_next())[0] == str(later)
+        eventually(lambda: annotator.open_next()["data"]["target"] == "hiss")
+
+
+def test_sharing_needs_the_invitation_and_weakens_nothing(surveyed, spare_first_start):
+    spare_first_start(surveyed.path)
+    ports = {"port": free_port(), "studio_port": free_port()}
+    with surveyed.label(TARGET, share="127.0.0.2", **ports) as session:
+        assert session.invitation.startswith(
+            f"http://127.0.0.2:{ports['studio_port']}/user/signup/?token="
+        )
+        with httpx.Client(base_url=session.server, trust_env=False) as stranger:
+            stranger.get("/user/signup/?token=guess")
+            form = {"email": "a@example.org", "password": "a long password"}
+            form["csrfmiddlewaretoken"] = stranger.cookies["csrftoken"]
+            assert stranger.post("/user/signup/?token=guess", data=form).status_code == 403
+        with closing(Client(session.server, session.login.token)) as owner:
+            assert owner.get("ml/", project=session.project) == []
+            colleague = Annotator(join(owner, "dee@example.org"), session.project)
+        given = work(colleague, 3, negative)
+    assert labels(surveyed) == given
+
+
+def test_a_public_url_is_used_and_checked(surveyed, api, on_team_server, caplog):
+    good, bad = f"http://localhost:{on_team_server['port']}", f"http://127.0.0.1:{free_port()}/sift"
+    with surveyed.label(TARGET, public_url=f"{good}/", **on_team_server) as session:
+        assert (
+            Annotator(api, session.project)
+            .open_next()["data"]["audio"]
+            .startswith(f"{good}/media/")
+        )
+    assert "does not lead" not in caplog.text
+    with surveyed.label(TARGET, public_url=bad, **on_team_server):
+        assert f"{bad} does not lead from here" in caplog.text
+        assert f"Label Studio cannot reach the backend at {bad}" in caplog.text
+    with pytest.raises(CallsiftError, match="address that colleagues will type"):
+        surveyed.label(TARGET, share="0.0.0.0")
