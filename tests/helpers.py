@@ -57,23 +57,6 @@ def rows_of(text):
     return list(csv.DictReader(io.StringIO(text)))
 
 
-def truth_of(table, label):
-    """A function that says whether a stretch of a file holds the label, by a truth table."""
-    events = {}
-    for row in rows_of(table.read_text()):
-        if row["label"] == label:
-            span = float(row["start_s"]), float(row["end_s"])
-            events.setdefault(str(table.parent / row["file"]), []).append(span)
-
-    def holds(file, start_s, end_s):
-        return any(
-            min(float(end_s), end) - max(float(start_s), start) >= min(0.5, (end - start) / 2)
-            for start, end in events.get(str(file), [])
-        )
-
-    return holds
-
-
 def command(*arguments):
     return [sys.executable, "-m", "callsift", *map(str, arguments)]
 

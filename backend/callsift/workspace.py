@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
 from callsift.core.campaigns import Brief, Team
 from callsift.core.errors import CallsiftError
+from callsift.core.files import output_file
 from callsift.core.framing import Framing
 from callsift.core.nouns import Example, Site, Target
-from callsift.core.options import Plan
+from callsift.core.options import Format, Layout, Plan, Split, one_of
 from callsift.core.selection import Hours, Selection
 from callsift.core.text import checked_name
 from callsift.encoders import Encoder
@@ -277,7 +278,7 @@ class Workspace:
         connection, catalogue = Connection(**server), self._catalogue
         chosen = campaigns.to_serve(catalogue, names, may_be_none=bool(prelabel))
         connection.check()
-        work = Work(chosen, lambda campaign: "", prelabel, threshold, restore_screen)
+        work = Work(chosen, self._live_report, prelabel, threshold, restore_screen)
         return serve(catalogue, work, connection)
 
     def label(self, *names: str, **choices: Any) -> "AbstractContextManager[Session]":
@@ -306,6 +307,61 @@ class Workspace:
 
     def let_in(self, annotator: str) -> None:
         verdicts.count_annotator(self._catalogue, annotator, counts=True)
+
+    def report(
+        self,
+        *names: str,
+        out: StrPath,
+        campaign: str | None = None,
+        audit: str | None = None,
+        threshold: float = 0.5,
+        precision: float | None = None,
+        split: str = Split.NIGHT,
+        round: int | None = None,
+    ) -> Path:
+        """Write an HTML file. Returns the folder beside it that has its tables and figures."""
+        from callsift.learning.search import knowledge_for
+        from callsift.reporting import page
+        from callsift.reporting.report import Choices, Report
+
+        path = output_file(Path(out).expanduser(), ".html", ".htm")
+        choices = Choices(campaign, audit, threshold, precision, one_of(Split, split, "--split"))
+        report = Report(
+            self._catalogue, knowledge_for(self._catalogue, self._targets(names), round), choices
+        )
+        return page.write(path, report.title, list(report.sections()))
+
+    def export(
+        self,
+        format: str,
+        *names: str,
+        out: StrPath,
+        threshold: float | None = None,
+        merge: bool = False,
+        confirmed: bool = False,
+        layout: str = Layout.LABELS,
+        campaign: str | None = None,
+        round: int | None = None,
+        **where: Unpack[Where],
+    ) -> str:
+        """Returns a line that says what was written."""
+        from callsift.exporting import Request, export
+        from callsift.learning.search import knowledge_for
+
+        kind = one_of(Format, format, "export")
+        chosen = [] if kind == Format.EMBEDDINGS and not names else self._targets(names)
+        request = Request(
+            self._catalogue,
+            knowledge_for(self._catalogue, chosen, round),
+            Path(out).expanduser(),
+            Selection.parse(**where),
+            threshold=threshold,
+            merge=merge,
+            confirmed=confirmed,
+            layout=one_of(Layout, layout, "--layout"),
+            campaign=campaign,
+        )
+        return export(kind, request)
 
     def status(self) -> "Status":
         from callsift.learning import status
@@ -341,6 +397,11 @@ class Workspace:
     def _catalogue(self) -> Catalogue:
         self._opened = self._opened or Catalogue.open(self.path)
         return self._opened
+
+    def _live_report(self, campaign: int) -> str:
+        from callsift.reporting.live import of_campaign
+
+        return of_campaign(self._catalogue, campaign)
 
     def _target(self, name: str) -> Target:
         return targets.named(self._catalogue, name)

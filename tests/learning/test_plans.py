@@ -1,21 +1,16 @@
 """Every plan, driven as the feeder drives it, and answered from the demo's truth."""
 
 import shutil
-from collections import Counter, deque
-from contextlib import closing
+from collections import Counter
 from datetime import timedelta
 
 import pytest
 
 from callsift import CallsiftError
-from callsift.core.nouns import Annotation, Answer
-from callsift.core.units import SECOND
 from callsift.demo.survey import TARGET
-from callsift.learning import agenda, plans
-from callsift.store import campaigns, recordings, tasks, verdicts
+from callsift.learning import agenda
 from callsift.store.archive import Archive
-from callsift.store.catalogue import Catalogue
-from tests.helpers import truth_of
+from scripts.answering import answer, by_truth
 
 PLANS = {
     "build": {},
@@ -29,42 +24,10 @@ PLANS = {
 def run(surveyed, survey):
     """Works through a campaign with so many tasks queued, and returns what it asked."""
 
-    def run(*names, limit=999, queue=3, judge=None, annotator="ann", **choices):
+    def run(*names, judge=None, limit=999, queue=3, annotator="ann", **choices):
         name = surveyed.plan(*(names or [TARGET]), **choices).name
-        with closing(Catalogue.open(surveyed.path)) as catalogue:
-            campaign = campaigns.named(catalogue, name)
-            project = campaigns.add_project(catalogue, campaign, 0, "")
-            campaigns.use_project(catalogue, campaign, project, "")
-            with closing(
-                agenda.Agenda(plans.planner(catalogue, campaign), Archive(catalogue))
-            ) as live:
-                live.prepare()
-                waiting, asked = deque(), []
-                while len(asked) < limit:
-                    while len(waiting) < queue and (question := next_of(live, campaign)):
-                        waiting.append(tasks.intend(catalogue, project, question))
-                    if not waiting:
-                        break
-                    task = waiting.popleft()
-                    target, (number, start_us, end_us) = task.question.target, task.question.segment
-                    source = recordings.get(catalogue, number)
-                    place = source.path, start_us / SECOND, end_us / SECOND
-                    is_there = truth_of(survey.truth, target.name)(*place)
-                    verdict = judge(source) if judge else "positive" if is_there else "negative"
-                    given = Annotation(1, annotator, Answer(verdict), "", 1)
-                    verdicts.reconcile(catalogue, task.key, 1, [given])
-                    asked.append((target.name, source.site.name, *place[:2], verdict))
-                    live.rerank([target])
-                    live.tend()
-        return asked
-
-    def next_of(live, campaign):
-        for target in campaign.targets:
-            for _ in range(2):
-                live.wait(None)
-                if question := live.take(target):
-                    return question
-        return None
+        judged = (lambda *_: judge()) if judge else by_truth(survey.truth)
+        return answer(surveyed, name, judged, limit=limit, queue=queue, annotator=annotator)
 
     return run
 
@@ -159,8 +122,8 @@ def test_presence_stops_at_a_positive_or_gives_up(surveyed, run, queue):
 
 def test_review_undoes_a_slip_and_settles_doubts(surveyed, run):
     careless = iter(["positive", "positive", "unsure", "negative"])
-    run(plan="best", site="ridge", top=4, judge=lambda source: next(careless))
-    run(plan="best", site="creek", top=6, metric="centred", judge=lambda source: "positive")
+    run(plan="best", site="ridge", top=4, judge=lambda: next(careless))
+    run(plan="best", site="creek", top=6, metric="centred", judge=lambda: "positive")
     asked = run(plan="review", annotator="expert")
     assert Counter(site for _, site, *_ in asked)["ridge"] == 3
     assert [v for _, site, *_, v in asked if site == "creek"].count("positive") == 1
@@ -170,7 +133,7 @@ def test_review_undoes_a_slip_and_settles_doubts(surveyed, run):
 
 def test_someone_can_be_left_out_and_let_in(surveyed, run):
     choices = {"plan": "best", "per": "site"}
-    run(annotator="Bob", judge=lambda source: "positive", **choices)
+    run(annotator="Bob", judge=lambda: "positive", **choices)
     with_bob = surveyed.search(TARGET)
     surveyed.leave_out("bob")
     assert surveyed.status().verdicts == 0

@@ -11,9 +11,10 @@ from callsift.demo.survey import TARGET
 from callsift.studio.client import Client, StudioError
 from callsift.studio.local import launcher
 from scripts.annotator import Annotator, eventually, result
+from scripts.answering import truth_of
 from scripts.measuring import free_port
 from tests.answering import labels, negative, place, work
-from tests.helpers import noise, shared, truth_of, write
+from tests.helpers import noise, shared, write
 
 
 @pytest.mark.parametrize("metric", ["centred", "euclidean"])

@@ -7,8 +7,9 @@ import pytest
 from callsift.demo.survey import TARGET
 from callsift.store.catalogue import Catalogue
 from scripts.annotator import Annotator, eventually
+from scripts.answering import truth_of
 from tests.browser import Typist, chromium
-from tests.helpers import noise, truth_of, write
+from tests.helpers import noise, write
 
 
 @pytest.fixture

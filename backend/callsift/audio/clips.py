@@ -1,12 +1,13 @@
-"""Sound for an annotator's ears."""
+"""Sound as files: for an annotator's ears, for a report, and as it was recorded."""
 
-import wave
 from io import BytesIO
 
+import av
 import numpy as np
 
 from callsift.audio.decoding import at_rate
 from callsift.core.nouns import Sound
+from callsift.core.units import Floats
 
 _RATE = 48_000  # every browser plays it
 _LEVEL = 0.5
@@ -15,15 +16,33 @@ _MOST_GAIN = 1000  # 60 dB
 
 def playable(sound: Sound, speed: float = 1) -> bytes:
     """A WAV file at an even level, so that nobody has to ride the volume control."""
+    return _encoded(_levelled(sound, speed), _RATE, "wav", "pcm_s16le")
+
+
+def compact(sound: Sound, speed: float = 1) -> bytes:
+    """The same as an MP3."""
+    return _encoded(_levelled(sound, speed), _RATE, "mp3", "libmp3lame", bit_rate=96_000)
+
+
+def faithful(sound: Sound) -> bytes:
+    """A WAV file at the recording's own rate and level."""
+    return _encoded(sound.samples, sound.rate, "wav", "pcm_s24le")
+
+
+def _levelled(sound: Sound, speed: float) -> Floats:
     samples = at_rate(sound, _RATE / speed)
     samples = samples - samples.mean()
     # Not the very peak: one click would leave the rest of a quiet clip inaudible.
     loud = np.percentile(np.abs(samples), 99.9)
-    samples = np.clip(samples * _LEVEL / max(loud, _LEVEL / _MOST_GAIN), -1, 1)
+    return np.asarray(np.clip(samples * _LEVEL / max(loud, _LEVEL / _MOST_GAIN), -1, 1), np.float32)
+
+
+def _encoded(samples: Floats, rate: int, container: str, codec: str, bit_rate: int = 0) -> bytes:
     buffer = BytesIO()
-    with wave.open(buffer, "wb") as file:
-        file.setnchannels(1)
-        file.setsampwidth(2)
-        file.setframerate(_RATE)
-        file.writeframes(np.rint(samples * 32767).astype(np.int16).tobytes())
+    with av.open(buffer, "w", container) as file:
+        stream = file.add_stream(codec, rate, layout="mono", bit_rate=bit_rate)
+        assert isinstance(stream, av.AudioStream)
+        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples[None]), "flt", "mono")
+        frame.sample_rate = rate
+        file.mux([*stream.encode(frame), *stream.encode(None)])
     return buffer.getvalue()

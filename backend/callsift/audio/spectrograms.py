@@ -84,6 +84,12 @@ def draw(sound: Sound, axes: Axes, box_us: tuple[int, int] | None = None) -> byt
     return buffer.getvalue()
 
 
+def thumbnail(png: bytes) -> bytes:
+    """A JPEG at half the size."""
+    Image.open(BytesIO(png)).reduce(2).save(buffer := BytesIO(), "JPEG", quality=80)
+    return buffer.getvalue()
+
+
 def _shades(sound: Sound, axes: Axes) -> NDArray[np.uint8]:
     """(height, columns), dark where it is loud."""
     top_hz = round(axes.top_hz * axes.speed)

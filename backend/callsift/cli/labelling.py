@@ -30,6 +30,7 @@ def demo(
     with opened(workspace or Path("callsift-demo")) as work:
         survey = preparation.prepare(work)
         steps.embed(work, [survey.recordings], model=preparation.choose_model(work))
+        work.import_sites(survey.sites)
         steps.add(work, TARGET, [str(survey.example)])
         steps.label(work, [TARGET], connection, browser=browser)
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Context, Exit, Option, Typer
 
-from callsift.cli import finding, importing, labelling, managing, recordings
+from callsift.cli import finding, importing, labelling, managing, recordings, results
 from callsift.core.errors import CallsiftError
 
 app = Typer(
@@ -18,14 +18,8 @@ app = Typer(
 )
 for command in (
     *(labelling.demo, labelling.run, recordings.embed, recordings.recordings, recordings.sites),
-    *(
-        finding.add,
-        finding.search,
-        labelling.label,
-        labelling.serve,
-        labelling.status,
-        labelling.screen,
-    ),
+    *(finding.add, finding.search, labelling.label, labelling.serve, labelling.status),
+    *(results.report, results.export, labelling.screen),
 ):
     app.command()(command)
 app.add_typer(importing.app, name="import")

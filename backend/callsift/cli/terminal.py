@@ -1,18 +1,18 @@
 """Tables on stdout, messages and progress on stderr. Users' text is never markup or a formula."""
 
-import csv
 import dataclasses
 import logging
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import date
 
 from rich import box, progress
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
+
+from callsift.formats import spreadsheets
 
 messages = Console(stderr=True, markup=False, highlight=False, emoji=False)
 
@@ -57,16 +57,14 @@ def print_table(
 
 
 def print_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(columns)
-    writer.writerows(map(_inert, row) for row in rows)
+    spreadsheets.dump(sys.stdout, columns, rows)
 
 
 def print_records(kind: type, records: Iterable[object], without: str = "") -> None:
     """Dataclasses as CSV."""
     columns = [field.name for field in dataclasses.fields(kind) if field.name != without]
     rows = ([getattr(record, column) for column in columns] for record in records)
-    print_csv(columns, (list(map(_cell, row)) for row in rows))
+    print_csv(columns, rows)
 
 
 @contextmanager
@@ -91,15 +89,3 @@ def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
                 say(f"{title}: {share:.0%}, {state.time_remaining:,.0f} s left")
 
         yield update
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, list):
-        return "; ".join(value)
-    return value.isoformat() if isinstance(value, date) else value
-
-
-def _inert(cell: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
-    is_formula = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{cell}" if is_formula else cell

@@ -3,12 +3,11 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
-from typing import Self, TypeVar
+from typing import Self
 
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Target
-from callsift.core.options import Key, Metric, Plan
+from callsift.core.options import Key, Metric, Plan, one_of
 from callsift.core.selection import Selection
 from callsift.core.text import fold
 
@@ -51,9 +50,9 @@ class Brief:
         give_up: int | None = None,
         size: int | None = None,
     ) -> Self:
-        chosen = _one_of(Metric, metric, "--metric") if metric else None
+        chosen = one_of(Metric, metric, "--metric") if metric else None
         given = cls(
-            _one_of(Plan, plan, "--plan"), selection, chosen, round, _keys(per), top, give_up, size
+            one_of(Plan, plan, "--plan"), selection, chosen, round, _keys(per), top, give_up, size
         )
         given._check()
         match given.plan:
@@ -172,17 +171,8 @@ class Stratum:
 
 ALREADY_LABELLED = -1  # the number of their stratum
 
-Choice = TypeVar("Choice", bound=StrEnum)
-
-
-def _one_of(kind: type[Choice], typed: str, option: str) -> Choice:
-    try:
-        return kind(fold(typed))
-    except ValueError:
-        raise CallsiftError(f"{option} has no '{typed}'. Choose from {', '.join(kind)}.") from None
-
 
 def _keys(typed: str | Iterable[str]) -> tuple[Key, ...]:
     names = (typed if isinstance(typed, str) else " ".join(typed)).replace(",", " ").split()
-    chosen = {_one_of(Key, name.lower().removesuffix("s"), "--per") for name in names}
+    chosen = {one_of(Key, name.lower().removesuffix("s"), "--per") for name in names}
     return tuple(key for key in Key if key in chosen)

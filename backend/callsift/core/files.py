@@ -5,8 +5,11 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import TextIOWrapper
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
+
+from callsift.core.errors import CallsiftError
 
 _GLIMPSE = 1 << 16
 
@@ -31,6 +34,13 @@ def write_whole(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
             os.close(descriptor)
 
 
+@contextmanager
+def write_whole_text(path: Path) -> Iterator[TextIO]:
+    with write_whole(path) as file:
+        yield (text := TextIOWrapper(file, "utf-8", newline=""))
+        text.detach()
+
+
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -42,3 +52,12 @@ def glimpse(path: Path) -> str:
         head = file.read(_GLIMPSE)
         file.seek(max(0, file.seek(0, os.SEEK_END) - _GLIMPSE))
         return hashlib.sha256(head + file.read()).hexdigest()[:32]
+
+
+def output_file(path: Path, *suffixes: str) -> Path:
+    """The ending keeps a slip of the keyboard from replacing a recording, or the catalogue."""
+    if path.is_dir() or (path.suffix.lower() not in suffixes and path.exists()):
+        raise CallsiftError(
+            f"{path} exists already. Give --out a name ending in {' or '.join(suffixes)}."
+        )
+    return path

@@ -1,6 +1,9 @@
 """Choices that the command line offers. `--help` loads this module, so it imports nothing heavy."""
 
 from enum import StrEnum
+from typing import TypeVar
+
+from callsift.core.errors import CallsiftError
 
 BACKEND_PORT = 9090
 STUDIO_PORT = 8080
@@ -30,3 +33,42 @@ class Key(StrEnum):
     WEEK = "week"
     MONTH = "month"
     EXAMPLE = "example"
+
+
+class Split(StrEnum):
+    """What a 70:30 split keeps on one side."""
+
+    NIGHT = "night"
+    RECORDING = "recording"
+    SITE = "site"
+
+
+class Format(StrEnum):
+    DETECTIONS = "detections"
+    LABELS = "labels"
+    RAVEN = "raven"
+    AUDACITY = "audacity"
+    CLIPS = "clips"
+    HISTORY = "history"
+    GEOJSON = "geojson"
+    EMBEDDINGS = "embeddings"
+    BIRDNET = "birdnet"
+    ONNX = "onnx"
+    SKLEARN = "sklearn"
+
+
+class Layout(StrEnum):
+    """Of exported clips."""
+
+    LABELS = "labels"
+    BIRDNET = "birdnet"
+
+
+Choice = TypeVar("Choice", bound=StrEnum)
+
+
+def one_of(kind: type[Choice], typed: str, option: str) -> Choice:
+    try:
+        return kind(typed.strip().lower())
+    except ValueError:
+        raise CallsiftError(f"{option} has no '{typed}'. Choose from {', '.join(kind)}.") from None

@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 from typing import NamedTuple, Self
 
 from callsift.core.errors import CallsiftError
-from callsift.core.nouns import Recording
+from callsift.core.nouns import Recording, Site
 from callsift.core.text import fold, plain
 from callsift.core.units import SECOND
 
@@ -78,6 +78,10 @@ class Selection:
     @property
     def needs_time(self) -> bool:
         return bool(self.since or self.until or self.hours)
+
+    def includes(self, site: Site) -> bool:
+        wanted = (self.sites, site.name), (self.regions, site.region or "")
+        return all(not names or fold(its) in map(fold, names) for names, its in wanted)
 
     def stretches(
         self, recording: Recording, end_us: int, cuts: Iterable[int] = ()

@@ -23,6 +23,12 @@ _NOISE_LEVEL = 0.01
 _FIRST_NIGHT = datetime(2024, 11, 4, 21)
 # The chance of the target in a slot, and the colour of the noise.
 _SITES = {"billabong": (0.1, 0.5), "creek": (0.07, 0.3), "ridge": (0, 0.8), "swamp": (0.05, 0.6)}
+_PLACES = """site,latitude,longitude,timezone,region
+billabong,-19.352,146.741,Australia/Brisbane,lowland
+creek,-19.381,146.792,Australia/Brisbane,upland
+ridge,-19.405,146.815,Australia/Brisbane,upland
+swamp,-19.338,146.784,Australia/Brisbane,lowland
+"""
 _OTHERS: dict[Voice, float] = {
     sounds.false_piper: 0.14,
     sounds.frog: 0.1,
@@ -45,6 +51,10 @@ class Survey:
         return self.folder / f"{TARGET}.wav"
 
     @property
+    def sites(self) -> Path:
+        return self.folder / "sites.csv"
+
+    @property
     def truth(self) -> Path:
         return self.folder / "truth.csv"
 
@@ -55,6 +65,9 @@ class Survey:
         example = _NOISE_LEVEL * sounds.background(rng, _SLOT_SECONDS, 0.5)
         _mix(example, 0.06 * sounds.reed_piper(rng), 0.8)
         _write(self.example, example)
+
+        with write_whole(self.sites) as file:
+            file.write(_PLACES.encode())
 
         table = StringIO()
         truth = csv.writer(table, lineterminator="\n")

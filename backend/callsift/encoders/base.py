@@ -21,6 +21,10 @@ class Encoder:
     top_hz: int  # it hears nothing above this
     load: Callable[[], Encode]
     never_negative: bool = False
+    sha256: str | None = None  # of its weights
+    licence: str | None = None
+    citation: str | None = None
+    graph: Callable[[], bytes] | None = None  # as ONNX, with the embedding its only output
 
     def framing(self, overlap: float = 0, speed: float = 1) -> Framing:
         return Framing(to_samples(self.segment_us, self.rate), self.segment_us, overlap, speed)

@@ -1,6 +1,7 @@
 """BirdNET v2.4 (Kahl et al. 2021), compiled once and run by ONNX Runtime."""
 
 import logging
+from pathlib import Path
 
 import numpy as np
 
@@ -18,10 +19,10 @@ WEIGHTS = Weights(
     size=51_726_412,
     sha256="55f3e4055b1a13bfa9a2452731d0d34f6a02d6b775a334362665892794165e4c",
 )
-_COMPILER_VERSION = 1  # raise it when the compiled graph changes
+_COMPILER_VERSION = 2  # raise it when the compiled graph changes
 
 
-def _load() -> Encode:
+def _compiled() -> Path:
     flatbuffer = fetch(WEIGHTS)
     compiled = cache_folder() / f"birdnet-{WEIGHTS.sha256[:12]}-{_COMPILER_VERSION}.onnx"
     if not compiled.exists():
@@ -30,13 +31,17 @@ def _load() -> Encode:
         log.info("Compiling %s for speed, once.", WEIGHTS.title)
         with write_whole(compiled) as file:
             file.write(compile_birdnet(flatbuffer))
+    return compiled
 
+
+def _load() -> Encode:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # a segment on each core beats all cores on one segment
-    session = onnxruntime.InferenceSession(compiled, options, ["CPUExecutionProvider"])
+    options.add_free_dimension_override_by_name("batch", 1)
+    session = onnxruntime.InferenceSession(_compiled(), options, ["CPUExecutionProvider"])
 
     def encode(samples: Floats) -> Floats:
         return np.ravel(session.run(None, {"audio": samples[None]})[0])
@@ -52,4 +57,9 @@ BIRDNET = Encoder(
     top_hz=15_000,
     load=_load,
     never_negative=True,
+    sha256=WEIGHTS.sha256,
+    licence=WEIGHTS.licence,
+    graph=lambda: _compiled().read_bytes(),
+    citation="Kahl, S., Wood, C. M., Eibl, M. & Klinck, H. (2021). BirdNET: a deep learning "
+    "solution for avian diversity monitoring. Ecological Informatics 61, 101236.",
 )

@@ -59,10 +59,10 @@ class _Graph:
         return self.node("Mul", centred, self._constant(2))
 
     def spectrogram(self, audio: str, spec: _Spectrogram) -> str:
-        """(1, samples) to (1, 1, bands, frames), highest band first."""
+        """(batch, samples) to (batch, 1, bands, frames), highest band first."""
         window, mel_bank = self._stored(spec.window), self._stored(spec.mel_bank)
         cosines = np.fft.fft(mel_bank[::-1].astype(np.float64), len(window)).real
-        signal = self.node("Reshape", audio, self._constant([1, 1, -1], np.int64))
+        signal = self.node("Unsqueeze", audio, self._constant([1], np.int64))
         kernel = self._constant((cosines * window)[:, None])
         bands = self.node("Conv", signal, kernel, strides=[spec.hop])
         # Log and Exp are vectorised in ONNX Runtime; Pow is not.
@@ -90,8 +90,8 @@ class _Graph:
         graph = helper.make_graph(
             self._nodes,
             "birdnet-2.4",
-            [helper.make_tensor_value_info("audio", onnx.TensorProto.FLOAT, [1, _SAMPLES])],
-            [helper.make_tensor_value_info(embedding, onnx.TensorProto.FLOAT, [1, 1024])],
+            [helper.make_tensor_value_info("audio", onnx.TensorProto.FLOAT, ["batch", _SAMPLES])],
+            [helper.make_tensor_value_info(embedding, onnx.TensorProto.FLOAT, ["batch", 1024])],
             self._constants,
         )
         model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)

@@ -1,11 +1,13 @@
 """BirdNET-Analyzer's embeddings as text: a file a recording in 1.x, one CSV from 2.2 on."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
 from callsift.core.errors import CallsiftError
+from callsift.core.files import write_whole_text
+from callsift.core.units import Floats
 from callsift.formats.vectors import Track, Vectors, from_text
 
 TEXT_ENDING = re.compile(r"(\.birdnet)?(\.embeddings)?\.txt$", re.IGNORECASE)
@@ -62,3 +64,15 @@ def _read_csv(path: Path, stretches: list[list[int]]) -> Iterator[Vectors]:
                         yield number, row[2], row[3], line[row.end() :]
 
     return from_text(path, rows())
+
+
+def write_csv(path: Path, rows: Iterable[tuple[str, float, float, Floats]]) -> int:
+    texts = ((*place, ",".join(map("{:.7g}".format, values.tolist()))) for *place, values in rows)
+    with write_whole_text(path) as file:
+        file.write("file_path,start,end,embedding\n")
+        count = 0
+        for name, start, end, values in texts:
+            quoted = str(name).replace('"', '""')
+            file.write(f'"{quoted}",{start},{end},"{values}"\n')
+            count += 1
+    return count

@@ -1,11 +1,12 @@
 """Audacity label files: start, end and label, with tabs between."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from callsift.formats import tables
+from callsift.core.nouns import Answer
+from callsift.formats import spreadsheets, tables
 from callsift.formats.marks import Mark, Marker
 from callsift.formats.tables import Table
 
@@ -24,3 +25,14 @@ def read(table: Table) -> Iterator[Mark]:
             names = (row.text(2), *re.split("[,_] ?", row.text(2), maxsplit=1))
             mark = replace(mark, names=names, answer=None, confidence=row.number(3))
         yield mark
+
+
+def write(path: Path, marks: Iterable[Mark]) -> int:
+    """Only a confirmed call has the bare name, so no other can be imported as one."""
+
+    def label(mark: Mark) -> str:
+        doubt = mark.answer or f"predicted {mark.confidence:.2f}"
+        return mark.names[0] if mark.answer == Answer.POSITIVE else f"{mark.names[0]} ({doubt})"
+
+    rows = ((f"{mark.start_s:.6f}", f"{mark.end_s:.6f}", label(mark)) for mark in marks)
+    return spreadsheets.write(path, (), rows, "\t")

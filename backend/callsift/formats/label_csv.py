@@ -1,14 +1,18 @@
 """callsift's own `file,start_s,end_s,label`, and BirdNET-Analyzer's CSV, which is nearly that."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
 
-from callsift.formats.marks import Mark, Marker
-from callsift.formats.tables import Table
+from callsift.formats import spreadsheets
+from callsift.formats.marks import History, Mark, Marker
+from callsift.formats.tables import Table, heading
 
 _FILE = ("file", "filepath", "filename", "path", "recording")
 _START = ("starts", "start", "starttime", "starttimes")
 _END = ("ends", "end", "endtime", "endtimes")
 _LABELS = ("label", "commonname", "scientificname", "species", "speciescode")
+_HISTORY = ("given_at", "seconds_spent", "note", "expert_review", "left_out", "sha256")
 
 
 def is_header(header: set[str]) -> bool:
@@ -20,9 +24,34 @@ def read(table: Table) -> Iterator[Mark]:
     labels, review = list(map(table.column, _LABELS)), None
     if (target := table.column("target")) is not None:  # from `search`, where label is a verdict
         labels, review = [target], table.column("verdict", "label")
+    history = [table.column(heading(name)) for name in _HISTORY]
     marker = Marker(table, review=review)
     for row in table.rows():
         if file is not None and not row.text(file):
             raise row.error("it names no recording.")
         times = row.seconds(start), row.seconds(end)
-        yield marker.mark(row, row.text(file) or None, *times, *map(row.text, labels))
+        mark = marker.mark(row, row.text(file) or None, *times, *map(row.text, labels))
+        given_at, spent, note, reviewed, left_out, fingerprint = (
+            row.text(c) or None for c in history
+        )
+        seconds = row.number(history[1]) if spent else None
+        past = History(given_at, seconds, note, bool(reviewed), bool(left_out))
+        yield replace(mark, fingerprint=fingerprint, history=past)
+
+
+def write(path: Path, marks: Iterable[Mark]) -> None:
+    def row(mark: Mark) -> list[object]:
+        past = mark.history
+        flags = ("yes" if flag else None for flag in (past.overrides, past.left_out))
+        said = (
+            mark.names[0],
+            mark.answer,
+            mark.annotator,
+            past.given_at,
+            past.seconds_spent,
+            past.note,
+        )
+        return [mark.recording, mark.start_s, mark.end_s, *said, *flags, mark.fingerprint]
+
+    columns = ["file", "start_s", "end_s", "label", "verdict", "annotator", *_HISTORY]
+    spreadsheets.write(path, columns, map(row, marks))

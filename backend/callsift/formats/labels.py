@@ -11,7 +11,8 @@ NAMES = re.compile(r"^[^~].*\.(txt|csv|tsv|xlsx)$|^hoplite\.sqlite$", re.IGNOREC
 
 _TABLES = (raven, kaleidoscope, label_csv)
 _ADDED_TO_NAME = re.compile(
-    r"((\.table\.\d+)?\.selections?|\.birdnet\..*|[._](audacity|labels?))?\.\w+$", re.IGNORECASE
+    r"(\.callsift)?((\.table\.\d+)?\.selections?|\.birdnet\..*|[._](audacity|labels?))?\.\w+$",
+    re.IGNORECASE,
 )
 
 

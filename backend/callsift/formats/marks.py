@@ -17,6 +17,17 @@ _REVIEW = ("verdict", "correct", "valid", "validation", "validated", "verified",
 
 
 @dataclass(frozen=True)
+class History:
+    """What an exported verdict carries besides its answer."""
+
+    given_at: str | None = None
+    seconds_spent: float | None = None
+    note: str | None = None
+    overrides: bool = False
+    left_out: bool = False
+
+
+@dataclass(frozen=True)
 class Mark:
     """A stretch of a recording, and what someone or something called it."""
 
@@ -30,6 +41,8 @@ class Mark:
     confidence: float | None = None
     annotator: str | None = None
     is_verdict: bool = False  # on the stretch as a whole, rather than a box round a call
+    fingerprint: str | None = None  # of its recording
+    history: History = History()
 
     def error(self, problem: str) -> BadRowError:
         return BadRowError(self.source, self.line, problem)

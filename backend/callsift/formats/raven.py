@@ -1,8 +1,10 @@
 """Raven selection tables, including those that BirdNET-Analyzer writes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from callsift.core.errors import CallsiftError
+from callsift.formats import spreadsheets
 from callsift.formats.marks import Mark, Marker
 from callsift.formats.tables import Table
 
@@ -10,6 +12,10 @@ _BEGIN, _END = ("begintimes", "begintime"), ("endtimes", "endtime")
 _LABELS = (
     *("commonname", "scientificname", "speciescode", "species", "annotation", "label", "tags"),
     *("tag", "class", "calltype", "target"),
+)
+_WRITTEN = (
+    *("Selection", "View", "Channel", "Begin Time (s)", "End Time (s)", "Low Freq (Hz)"),
+    *("High Freq (Hz)", "Begin Path", "File Offset (s)", "Annotation", "Confidence", "Verdict"),
 )
 
 
@@ -40,3 +46,29 @@ def read(table: Table) -> Iterator[Mark]:
     for marks in selections.values():
         named = [mark for mark in marks if mark.names] or marks
         yield from {(mark.names, mark.answer, mark.annotator): mark for mark in named}.values()
+
+
+def write(path: Path, marks: Iterable[tuple[Mark, float, float]]) -> int:
+    """Each with the seconds of the files before its own, and the top of its box in Hz."""
+    rows = (
+        [
+            *(
+                number,
+                "Spectrogram 1",
+                1,
+                round(before_s + mark.start_s, 6),
+                round(before_s + mark.end_s, 6),
+            ),
+            *(
+                0.0,
+                top_hz,
+                mark.recording,
+                mark.start_s,
+                mark.names[0],
+                mark.confidence,
+                mark.answer,
+            ),
+        ]
+        for number, (mark, before_s, top_hz) in enumerate(marks, 1)
+    )
+    return spreadsheets.write(path, _WRITTEN, rows, "\t")

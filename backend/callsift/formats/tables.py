@@ -6,7 +6,7 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from io import StringIO
 from itertools import chain, dropwhile, islice
 from pathlib import Path
@@ -158,12 +158,13 @@ def _readings(path: Path) -> Iterator[tuple[str, Iterator[tuple[int, list[str]]]
 
 
 def _split(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(StringIO(text), delimiter=separator, skipinitialspace=separator != "\t")
-    line = 1
+    read = partial(csv.reader, delimiter=separator, skipinitialspace=separator != "\t")
+    lines = StringIO(text).readlines()
+    reader, line = read(lines), 1
     try:
         for cells in reader:
-            if any(cell.count("\n") and cell.count(separator) > 1 for cell in cells):
-                raise csv.Error  # it has swallowed the rows below
+            if any("\n" in cell for cell in cells):  # a note, or a quote that swallows rows?
+                list(read(lines[line - 1 : reader.line_num], strict=True))
             if _has_content(cells):
                 yield line, cells
             line = reader.line_num + 1

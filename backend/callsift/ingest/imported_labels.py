@@ -7,14 +7,15 @@ from pathlib import Path
 
 from callsift.core.errors import CallsiftError
 from callsift.core.framing import Framing
-from callsift.core.nouns import Answer, Recording, Segment, Target
+from callsift.core.nouns import Answer, Recording, Segment, Target, Verdict
 from callsift.core.text import counted, label_key
 from callsift.core.units import SECOND
-from callsift.formats.marks import Mark
-from callsift.ingest.locating import Locator, Mention
+from callsift.formats.marks import History, Mark
+from callsift.ingest.locating import Locator, Mention, mention
 from callsift.store import targets, verdicts
 from callsift.store.archive import Archive
 from callsift.store.catalogue import Catalogue
+from callsift.store.verdicts import Details
 
 MOST_VERDICTS = 1_000_000
 ANNOTATOR = "imported"
@@ -22,7 +23,7 @@ ANNOTATOR = "imported"
 # Where one annotator's rows disagree about a segment, a call anywhere in it settles the matter.
 _PRECEDENCE = (Answer.NEGATIVE, None, Answer.UNSURE, Answer.POSITIVE)
 
-_Answers = dict[tuple[Segment, str], Answer | None]  # by segment and annotator
+_Deciding = dict[tuple[Segment, str, bool], Mark]  # by segment, annotator and whether a review
 
 
 @dataclass(frozen=True)
@@ -63,11 +64,11 @@ def take_in(
     relevant = (
         marks if reading.exhaustive else [m for its in aimed.values() for m in its if m.answer]
     )
-    mentions: dict[Mention, Mark | None] = {(m.source, m.recording): m for m in relevant[::-1]}
+    mentions: dict[Mention, Mark | None] = {mention(m): m for m in relevant[::-1]}
     if reading.exhaustive:  # an empty table says that its recording has no call
-        mentions |= {(path, None): None for path, its in tables.items() if not its}
+        mentions |= {(path, None, None): None for path, its in tables.items() if not its}
     located = _located(catalogue, mentions, reading)
-    result.missing = sum((mark.source, mark.recording) not in located for mark in relevant)
+    result.missing = sum(mention(mark) not in located for mark in relevant)
 
     archive = Archive(catalogue)
     heard = archive.of_recordings({r.id for r in located.values()} if reading.exhaustive else [])
@@ -77,12 +78,22 @@ def take_in(
     }
     with catalogue.transaction():
         for target, marked in answers.items():
-            given = {key: answer for key, answer in marked.items() if answer}
-            touched = {segment for segment, _ in marked}
+            given = [
+                (Verdict(0, segment, who, mark.answer, overrides), _details(mark.history))
+                for (segment, who, overrides), mark in marked.items()
+                if mark.answer
+            ]
+            touched, blank = {segment for segment, *_ in marked}, _details(History())
             rest = (segment for segment in archive.segments(heard) if segment not in touched)
-            given |= {(segment, reading.annotator): Answer.NEGATIVE for segment in rest}
+            given += [
+                (Verdict(0, each, reading.annotator, Answer.NEGATIVE), blank) for each in rest
+            ]
             result.new += verdicts.record_imported(catalogue, target, given, source)
-            counts = Counter(given.values())
+            for who in {
+                who for (_, who, _), mark in marked.items() if mark.history.left_out and mark.answer
+            }:
+                verdicts.count_annotator(catalogue, who, counts=False)
+            counts = Counter(verdict.answer for verdict, _ in given)
             result.positives += counts[Answer.POSITIVE]
             result.negatives += counts[Answer.NEGATIVE]
             result.unsure += counts[Answer.UNSURE]
@@ -150,33 +161,36 @@ def _located(
     catalogue: Catalogue, mentions: dict[Mention, Mark | None], reading: Reading
 ) -> dict[Mention, Recording]:
     found = Locator(catalogue).locate(mentions)
-    missing = {mention: problem for mention, problem in found.items() if isinstance(problem, str)}
+    missing = {each: problem for each, problem in found.items() if isinstance(problem, str)}
     if missing and not reading.skip_missing:
-        (table, stated), problem = next(iter(reversed(missing.items())))
-        mark, others = mentions[table, stated], len(missing) - 1
+        (table, stated, _), problem = first = next(iter(reversed(missing.items())))
+        mark, others = mentions[first[0]], len(missing) - 1
         remedy = "pass over such rows with --skip-missing" if stated else "name it with --recording"
         problem += f" (nor {'is' if others == 1 else 'are'} {counted(others, 'other')})" * bool(
             others
         )
         problem += f". Embed it first, or {remedy}."
         raise mark.error(problem) if mark else CallsiftError(f"{table}: {problem}")
-    return {mention: each for mention, each in found.items() if isinstance(each, Recording)}
+    return {named: each for named, each in found.items() if isinstance(each, Recording)}
 
 
 def _answers(
     marks: Iterable[Mark], located: dict[Mention, Recording], framing: Framing, reading: Reading
-) -> _Answers:
-    answers: _Answers = {}
+) -> _Deciding:
+    deciding: _Deciding = {}
     for mark in marks:
-        if recording := located.get((mark.source, mark.recording)):
+        # An unreviewed detection is no verdict, but nor does --exhaustive make it a negative.
+        if (recording := located.get(mention(mark))) and (mark.answer or reading.exhaustive):
             for segment in segments_under(mark, recording, framing):
-                key = segment, mark.annotator or reading.annotator
-                earlier = answers.get(key, Answer.NEGATIVE)
-                answers[key] = max(earlier, mark.answer, key=_PRECEDENCE.index)
-                if answers[key] is None and not reading.exhaustive:
-                    del answers[key]
-            _within_limit(len(answers))
-    return answers
+                key = segment, mark.annotator or reading.annotator, mark.history.overrides
+                rivals = deciding.get(key, mark), mark
+                deciding[key] = max(rivals, key=lambda each: _PRECEDENCE.index(each.answer))
+            _within_limit(len(deciding))
+    return deciding
+
+
+def _details(history: History) -> Details:
+    return Details(history.given_at, history.seconds_spent, history.note)
 
 
 def _within_limit(count: int) -> None:

@@ -60,7 +60,9 @@ def _clips(catalogue: Catalogue, folder: Path, reading: Reading) -> dict[Path, l
     found = discover([folder])
     if not found.roots:
         raise CallsiftError(f"There are no label tables or audio clips in {folder}.")
-    marks = _sorted(catalogue, list(found.roots), folder, reading)
+    # `export clips` puts there what nobody has heard.
+    heard = [path for path in found.roots if "predicted" not in map(fold, path.parts[-2:-1])]
+    marks = _sorted(catalogue, heard, folder, reading)
     known = targets_by_label(catalogue, reading)
     wanted = [
         p for p, its in marks.items() if any(label_key(n) in known for m in its for n in m.names)

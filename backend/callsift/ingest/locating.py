@@ -8,12 +8,17 @@ from callsift.core.files import glimpse
 from callsift.core.nouns import Recording, Role
 from callsift.core.text import fold
 from callsift.formats.labels import recording_named_like
+from callsift.formats.marks import Mark
 from callsift.ingest.matching import Namesakes, as_path, parts_of
 from callsift.store import files, recordings
 from callsift.store.catalogue import Catalogue
 from callsift.store.files import Stamp
 
-Mention = tuple[Path, str | None]  # a table, and a recording as it names it
+Mention = tuple[Path, str | None, str | None]  # a table, and a recording's path and SHA-256 in it
+
+
+def mention(mark: Mark) -> Mention:
+    return mark.source, mark.recording, mark.fingerprint
 
 
 class Locator:
@@ -27,18 +32,18 @@ class Locator:
 
     def locate(self, mentions: Iterable[Mention]) -> dict[Mention, Recording | str]:
         """Each one's recording, or else what is wrong."""
-        found = {mention: self._one(*mention) for mention in mentions}
+        found = {each: self._one(*each) for each in mentions}
         # Two paths in one table are two recordings, so a name alone cannot give them both one.
         claims: dict[tuple[Path, int], dict[tuple[str, ...], int]] = {}
-        for (table, stated), (agreement, recording) in found.items():
+        for (table, stated, _), (agreement, recording) in found.items():
             if stated and isinstance(recording, Recording):
                 claims.setdefault((table, recording.id), {})[tuple(parts_of(stated))] = agreement
-        for (table, stated), (agreement, recording) in found.items():
+        for (table, stated, digest), (agreement, recording) in found.items():
             if stated and isinstance(recording, Recording) and agreement < len(parts_of(stated)):
                 rivals = claims[table, recording.id].values()
                 if sum(rival >= agreement for rival in rivals) > 1:
-                    found[table, stated] = 0, _missing(stated)
-        return {mention: recording for mention, (_, recording) in found.items()}
+                    found[table, stated, digest] = 0, _missing(stated)
+        return {each: recording for each, (_, recording) in found.items()}
 
     def by_content(self, path: Path) -> Recording | None:
         stamp = Stamp.of(path)
@@ -49,17 +54,23 @@ class Locator:
         known = recordings.with_fingerprint(self._catalogue, fingerprint)
         return self._recordings.get(known.id) if known else None
 
-    def _one(self, table: Path, stated: str | None) -> tuple[int, Recording | str]:
+    def _one(
+        self, table: Path, stated: str | None, digest: str | None
+    ) -> tuple[int, Recording | str]:
         stated = stated or str(table.with_name(recording_named_like(table)))
+        if digest and (known := recordings.with_fingerprint(self._catalogue, digest.lower())):
+            return len(parts_of(stated)), known
         path = table.parent / as_path(stated)
         on_disk = "\0" not in stated and len(stated) < 1000 and path.is_file()
-        if on_disk and (known := self.by_content(path.resolve())):
+        if on_disk and not digest and (known := self.by_content(path.resolve())):
             return len(parts_of(stated)), known
         named_sites = self._sites & set(parts_of(stated)[:-1])
         candidates = [
             (agreement, each)
             for agreement, each in self._by_name.of(stated)
-            if not (on_disk and each.fingerprint)  # its content says that it is none of those
+            if not (
+                (on_disk or digest) and each.fingerprint
+            )  # its content says that it is none of those
             and not (named_sites and fold(each.site.name) not in named_sites and agreement == 1)
         ]
         if not candidates:

@@ -100,10 +100,10 @@ class Recorded(Knowledge):
         self._then = then
         with catalogue.snapshot():
             self.last_verdict = then.last_verdict if then else verdicts.last_id(catalogue)
-            self._left_out = then.left_out if then else verdicts.left_out(catalogue)
+            self.left_out = then.left_out if then else verdicts.left_out(catalogue)
             shown = examples.of(catalogue, target, then.examples if then else None)
             given = verdicts.standing(
-                catalogue, target, as_of=self.last_verdict, without=self._left_out
+                catalogue, target, as_of=self.last_verdict, without=self.left_out
             )
         # After the verdicts, so that it holds their segments.
         super().__init__(archive.refreshed(), target, shown, given)
@@ -121,5 +121,5 @@ class Recorded(Knowledge):
             if self.verdicts and self.verdicts[-1].id > stored.last_verdict:
                 rounds.extend(self._catalogue, self.target, stored.number, self.last_verdict)
             return stored
-        trained = replace(self._trained(), last_verdict=self.last_verdict, left_out=self._left_out)
+        trained = replace(self._trained(), last_verdict=self.last_verdict, left_out=self.left_out)
         return rounds.append(self._catalogue, self.target, trained) if self.has_labels else trained

@@ -1,6 +1,7 @@
 """Where things stand."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from callsift.core.campaigns import Campaign
@@ -108,14 +109,17 @@ def of_campaign(planner: plans.Planner) -> CampaignStatus:
 
 
 def of_annotators(
-    catalogue: Catalogue, chosen: list[Target], as_of: int | None = None
+    catalogue: Catalogue,
+    chosen: list[Target],
+    as_of: int | None = None,
+    left_out: Sequence[str] | None = None,
 ) -> list[AnnotatorStatus]:
     given = [verdicts.standing(catalogue, target, as_of=as_of, without=()) for target in chosen]
     spent = {
         n: d.seconds_spent or 0 for t in chosen for n, d in verdicts.details(catalogue, t).items()
     }
     every = [verdict for its in given for verdict in its if verdict.answer in VERDICTS]
-    left_out, listed = verdicts.left_out(catalogue), []
+    left_out, listed = verdicts.left_out(catalogue) if left_out is None else left_out, []
     for name in sorted({verdict.annotator for verdict in every}):
         theirs, shared = [v for v in every if v.annotator == name], agreement(given, name)
         listed.append(

@@ -56,26 +56,46 @@ def divide(catalogue: Catalogue, selection: Selection, keys: Sequence[Key] = ())
     by_time = selection.needs_time or any(key in _OF_TIME for key in keys)
     usable = [recording for recording in chosen if recording.is_timed or not by_time]
     framing = catalogue.framing
-    spans = [
-        span
-        for recording in usable
-        for span in (
-            _timed_spans(recording, framing, selection, keys)
-            if by_time
-            else _whole(recording, keys)
+
+    def group(recording: Recording, local: datetime) -> Group:
+        return tuple(
+            _OF_TIME[k](local) if k in _OF_TIME else _OF_PLACE[k](recording) or "" for k in keys
         )
-    ]
-    groups = sorted({group for _, _, group in spans})
+
+    if by_time:
+        spans = _timed_spans(usable, framing, selection, [_NOON], group)
+    else:
+        firsts = ((segment_id(each.id, 0), each) for each in usable)
+        spans = (
+            (first, first + IDS_A_RECORDING, group(each, datetime.min)) for first, each in firsts
+        )
+    return _grouping(list(spans), len(chosen) - len(usable))
+
+
+def by_hour(catalogue: Catalogue) -> Grouping:
+    """By local date and hour."""
+    every = [each for each in recordings.every(catalogue, Role.ARCHIVE) if each.duration_us]
+    timed = [each for each in every if each.is_timed]
+
+    def group(_: Recording, local: datetime) -> Group:
+        return local.date().isoformat(), f"{local.hour:02}"
+
+    spans = _timed_spans(timed, catalogue.framing, Selection(), range(0, 24 * 60, 60), group)
+    return _grouping(list(spans), len(every) - len(timed))
+
+
+def _grouping(spans: list[tuple[int, int, Group]], untimed: int) -> Grouping:
+    groups = sorted({group for start, stop, group in spans if start < stop})
     numbers = {group: number for number, group in enumerate(groups)}
-    pool = Pool.of_spans([(start, stop, numbers[group]) for start, stop, group in spans])
-    return Grouping(pool, groups, len(chosen) - len(usable))
+    pool = Pool.of_spans([(start, stop, numbers.get(group, 0)) for start, stop, group in spans])
+    return Grouping(pool, groups, untimed)
 
 
 def _at_places(
     every: list[Recording], selection: Selection, keys: Sequence[Key]
 ) -> list[Recording]:
     every = [recording for recording in every if recording.duration_us]
-    sites = chosen = {recording.site for recording in every}
+    sites = {recording.site for recording in every}
     for kind, wanted in (("name", selection.sites), ("region", selection.regions)):
         known = {fold(name): name for site in sites if (name := getattr(site, kind))}
         if unknown := [name for name in wanted if fold(name) not in known]:
@@ -85,8 +105,7 @@ def _at_places(
                 f"No recording is from the {noun} '{unknown[0]}'. "
                 f"{remedy if known else 'Regions come from `callsift import sites`'}."
             )
-        if folded := set(map(fold, wanted)):
-            chosen = {site for site in chosen if fold(getattr(site, kind) or "") in folded}
+    chosen = set(filter(selection.includes, sites))
     if Key.REGION in keys and (homeless := sorted(s.name for s in chosen if not s.region)):
         raise CallsiftError(
             f"These sites have no region: {listed(homeless)}. Give them one with "
@@ -95,18 +114,15 @@ def _at_places(
     return [recording for recording in every if recording.site in chosen]
 
 
-def _whole(recording: Recording, keys: Sequence[Key]) -> Iterator[tuple[int, int, Group]]:
-    first = segment_id(recording.id, 0)
-    yield first, first + IDS_A_RECORDING, tuple(_OF_PLACE[key](recording) or "" for key in keys)
-
-
 def _timed_spans(
-    recording: Recording, framing: Framing, selection: Selection, keys: Sequence[Key]
+    timed: list[Recording],
+    framing: Framing,
+    selection: Selection,
+    cuts: Sequence[int],
+    group: Callable[[Recording, datetime], Group],
 ) -> Iterator[tuple[int, int, Group]]:
-    for start_us, end_us, local in selection.stretches(recording, recording.duration_us, [_NOON]):
-        group = tuple(
-            _OF_TIME[key](local) if key in _OF_TIME else _OF_PLACE[key](recording) or ""
-            for key in keys
-        )
-        start, stop = (segment_id(recording.id, framing.number_from(t)) for t in (start_us, end_us))
-        yield start, stop, group
+    for recording in timed:
+        first = segment_id(recording.id, 0)
+        for start_us, end_us, local in selection.stretches(recording, recording.duration_us, cuts):
+            start, stop = framing.number_from(start_us), framing.number_from(end_us)
+            yield first + start, first + stop, group(recording, local)

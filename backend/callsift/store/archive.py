@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from callsift.core.errors import CallsiftError
 from callsift.core.framing import IDS_A_RECORDING
 from callsift.core.nouns import Segment
-from callsift.core.units import Floats, Integers
+from callsift.core.units import HOUR, Floats, Integers
 from callsift.store import shards
 from callsift.store.catalogue import Catalogue
 from callsift.store.pool import Pool, overlaps, ranges
@@ -90,6 +91,24 @@ class Archive:
     def searchable(self, pool: Pool) -> Pool:
         """Just those of a pool's segments that are stored, and part of the archive."""
         return pool.within(self.pool.starts, self.pool.stops)
+
+    def hours(self, pool: Pool, groups: int) -> NDArray[np.float64]:
+        """How much audio each group's searchable segments cover."""
+        pool, step_us = self.searchable(pool), self.framing.step_us
+        last_us = (pool.stops - 1) % IDS_A_RECORDING * step_us
+        runs = self._runs_of(pool.stops - 1)
+        final_us = np.where(pool.stops == self._stops[runs], self._ends_us[runs] - last_us, step_us)
+        covered_us = (pool.stops - pool.starts - 1) * step_us + final_us
+        return np.asarray(np.bincount(pool.groups, covered_us, groups) / HOUR)
+
+    def by_recordings(self, pool: Pool, size: int) -> Iterator[Pool]:
+        """Its searchable segments in order, as parts of about this size and of whole recordings."""
+        pool = self.searchable(pool)
+        edges = (
+            np.unique(pool.at(np.arange(0, pool.size, size)) // IDS_A_RECORDING) * IDS_A_RECORDING
+        )
+        for start, stop in pairwise([*np.searchsorted(pool.starts, edges), len(pool.starts)]):
+            yield Pool(pool.starts[start:stop], pool.stops[start:stop], pool.groups[start:stop])
 
     def ids(self, segments: Iterable[Segment]) -> Integers:
         return np.fromiter(map(self.framing.id_of, segments), np.int64)

@@ -139,7 +139,9 @@ def add_project(catalogue: Catalogue, campaign: Campaign, studio_id: int, create
     return Project(catalogue.value(sql, campaign.id, studio_id, created), studio_id, created)
 
 
-def use_project(catalogue: Catalogue, campaign: Campaign, project: Project, server: str) -> None:
+def use_project(
+    catalogue: Catalogue, campaign: Campaign, project: Project, server: str | None
+) -> None:
     """Only its unanswered tasks count as asked."""
     catalogue.rows(
         """UPDATE projects SET current = (id = ?1), server = iif(id = ?1, ?2, server)

@@ -1,6 +1,6 @@
 """The append-only record of what annotators answered."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,10 +15,10 @@ _ANSWERS = {answer.value: answer for answer in Answer}
 
 @dataclass(frozen=True)
 class Details:
-    given_at: str
+    given_at: str | None
     seconds_spent: float | None
     note: str | None
-    link: str | None  # to its task
+    link: str | None = None  # to its task
 
 
 def standing(
@@ -111,22 +111,23 @@ def reconcile(
 
 
 def record_imported(
-    catalogue: Catalogue,
-    target: Target,
-    answers: Mapping[tuple[Segment, str], Answer],
-    source: Path,
+    catalogue: Catalogue, target: Target, given: Iterable[tuple[Verdict, Details]], source: Path
 ) -> int:
-    """Append each answer that is not already its annotator's last word. Returns how many."""
+    """Append each that is not already its annotator's last word. Returns how many."""
     now = datetime.now(UTC).isoformat()
     with catalogue.transaction():
-        last = {(v.segment, v.annotator): v.answer for v in standing(catalogue, target, without=())}
-        news = [(key, answer) for key, answer in sorted(answers.items()) if last.get(key) != answer]
-        for (segment, annotator), answer in news:
+        earlier = (v for v in standing(catalogue, target, without=()) if v.answer in VERDICTS)
+        last = {(v.segment, v.annotator, v.overrides): v.answer for v in earlier}
+        news = [
+            (v, d) for v, d in given if last.get((v.segment, v.annotator, v.overrides)) != v.answer
+        ]
+        for new, its in sorted(news, key=lambda pair: pair[0]):
             catalogue.rows(
-                """INSERT INTO verdicts
-                   (target, recording, start_us, end_us, annotator, answer, given_at, source)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
-                *(target.id, *segment, annotator, answer, now, str(source)),
+                """INSERT INTO verdicts (target, recording, start_us, end_us, annotator, answer,
+                       overrides, given_at, seconds_spent, note, source)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+                *(target.id, *new.segment, new.annotator, new.answer, new.overrides),
+                *(its.given_at or now, its.seconds_spent, its.note, str(source)),
             )
     return len(news)
 

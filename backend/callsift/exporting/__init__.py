@@ -1,0 +1,33 @@
+"""Detections, labels, survey tables and recognisers, for other programs."""
+
+from collections.abc import Callable
+
+from callsift.core.errors import CallsiftError
+from callsift.core.options import Format
+from callsift.core.selection import Selection
+from callsift.exporting import clips, models, sites, tables
+from callsift.exporting.request import Request
+
+__all__ = ["Request", "export"]
+
+_FILTERED = (Format.DETECTIONS, Format.RAVEN, Format.AUDACITY, Format.CLIPS, Format.EMBEDDINGS)
+_WRITERS: dict[Format, Callable[[Request], str]] = {
+    Format.DETECTIONS: tables.detections,
+    Format.LABELS: tables.labels,
+    Format.RAVEN: tables.raven_tables,
+    Format.AUDACITY: tables.audacity_tracks,
+    Format.CLIPS: clips.write,
+    Format.HISTORY: sites.history,
+    Format.GEOJSON: sites.geojson,
+    Format.EMBEDDINGS: tables.embeddings,
+    Format.BIRDNET: models.birdnet,
+    Format.ONNX: models.onnx,
+    Format.SKLEARN: models.sklearn,
+}
+
+
+def export(kind: Format, request: Request) -> str:
+    """Returns a line that says what was written."""
+    if request.selection != Selection() and kind not in _FILTERED:
+        raise CallsiftError(f"Sites, dates and hours can limit only {', '.join(_FILTERED)}.")
+    return _WRITERS[kind](request)

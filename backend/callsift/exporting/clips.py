@@ -1,0 +1,78 @@
+"""Segments as WAV files, in a folder for each target and label."""
+
+import logging
+from collections.abc import Iterator
+
+from callsift.audio import clips
+from callsift.core.errors import CallsiftError, UnreadableAudioError
+from callsift.core.files import write_whole
+from callsift.core.nouns import Answer, Segment, Target
+from callsift.core.options import Layout
+from callsift.core.text import counted
+from callsift.core.units import SECOND
+from callsift.exporting import detections
+from callsift.exporting.models import class_name
+from callsift.exporting.request import Request
+from callsift.formats import spreadsheets
+from callsift.formats.file_names import safe, unique
+from callsift.store import recordings
+from callsift.store.playback import Playback
+
+log = logging.getLogger(__name__)
+
+_INDEX = "clips-index.csv"
+
+
+def write(request: Request) -> str:
+    for_training = request.layout == Layout.BIRDNET
+    if for_training and request.threshold is not None:
+        raise CallsiftError(
+            "The training layout holds only labelled clips, so it takes no --threshold."
+        )
+    folder, chosen = request.fresh_folder(_INDEX), list(_chosen(request))
+    sources = recordings.some(request.catalogue, (segment.recording for _, segment, _ in chosen))
+    targets = [known.target for known in request.knowledge]
+    titles = (class_name(each) if for_training else each.name for each in targets)
+    classes = dict(zip(targets, unique(map(safe, titles)), strict=True))
+
+    def name(target: Target, segment: Segment, kind: str) -> str:
+        source, inner = sources[segment.recording], f"{classes[target]}/{kind}"
+        if for_training:
+            # One target's negative may be another's call, so with several it is not background.
+            negative = "background" if len(targets) == 1 else f"-{classes[target]}"
+            inner = classes[target] if kind == Answer.POSITIVE else negative
+        times = f"{segment.start_us / SECOND:.10g}s-{segment.end_us / SECOND:.10g}s"
+        return f"{inner}/{safe(source.site.name)}__{safe(source.path.stem)}__{times}"
+
+    playback, index = Playback(request.catalogue), []
+    for (target, segment, kind), stem in zip(
+        chosen, unique(name(*each) for each in chosen), strict=True
+    ):
+        try:
+            content = clips.faithful(playback.exactly(segment))
+        except UnreadableAudioError:
+            continue
+        with write_whole(folder / f"{stem}.wav") as file:
+            file.write(content)
+        times_s = segment.start_us / SECOND, segment.end_us / SECOND
+        index.append((f"{stem}.wav", target.name, kind, sources[segment.recording].path, *times_s))
+    spreadsheets.write(
+        folder / _INDEX, ["clip", "target", "kind", "source", "from_s", "to_s"], index
+    )
+    if away := len(chosen) - len(index):
+        log.warning("Left out because their audio is not connected: %s.", counted(away, "clip"))
+    return f"Wrote {counted(len(index), 'clip')} to {folder}."
+
+
+def _chosen(request: Request) -> Iterator[tuple[Target, Segment, str]]:
+    wanted = (Answer.POSITIVE,) if request.confirmed else (Answer.POSITIVE, Answer.NEGATIVE)
+    pool = request.pool()
+    for known in request.knowledge:
+        labelled = sorted(known.labels.items())
+        groups = pool.groups_of(known.archive.ids(segment for segment, _ in labelled))
+        for (segment, label), group in zip(labelled, groups, strict=True):
+            if label in wanted and group >= 0:
+                yield known.target, segment, label
+    if request.threshold is not None and not request.confirmed:
+        found = detections.find(request)
+        yield from ((each.target, each.segment, "predicted") for each in found if not each.label)

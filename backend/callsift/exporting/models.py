@@ -1,0 +1,103 @@
+"""Recognisers that run without callsift. Each gives the confidence that `search` gives."""
+
+import json
+import logging
+
+import numpy as np
+
+from callsift.core.errors import CallsiftError
+from callsift.core.files import write_whole, write_whole_text
+from callsift.core.nouns import Target
+from callsift.encoders import BIRDNET
+from callsift.encoders.birdnet import WEIGHTS
+from callsift.encoders.weights import fetch
+from callsift.exporting.request import Request
+from callsift.formats.file_names import safe
+from callsift.ranking.scorers import Scorer, recogniser
+
+log = logging.getLogger(__name__)
+
+
+def class_name(target: Target) -> str:
+    """BirdNET's Scientific_Common. A comma would make two classes of it."""
+    names = target.taxon or target.name, target.name
+    return "_".join(name.replace("_", " ").replace(",", "") for name in names)
+
+
+def birdnet(request: Request) -> str:
+    from callsift.formats import birdnet_classifier
+
+    if (encoder := request.catalogue.encoder) != BIRDNET:
+        raise CallsiftError(
+            f"BirdNET's tools run only {BIRDNET.name}, not {encoder.name}. Export sklearn instead."
+        )
+    head, targets = _head(request), [known.target for known in request.knowledge]
+    name = safe(targets[0].name) if len(targets) == 1 else "callsift"
+    path = (
+        request.out if request.out.suffix.lower() == ".tflite" else request.out / f"{name}.tflite"
+    )
+    with write_whole(path) as file:
+        file.write(birdnet_classifier.with_head(fetch(WEIGHTS), head.vectors, head.biases))
+    with write_whole_text(path.with_name(f"{path.stem}_Labels.txt")) as file:
+        file.write("".join(f"{class_name(target)}\n" for target in targets))
+    _remind(request)
+    return (
+        f"Wrote {path} and its labels. Leave BirdNET's sensitivity at 1 to get the same confidence."
+    )
+
+
+def onnx(request: Request) -> str:
+    from callsift.formats import onnx_classifier
+
+    encoder, head = request.catalogue.encoder, _head(request)
+    if not encoder.graph:
+        raise CallsiftError(
+            f"{encoder.name} has no ONNX graph to build on. Export sklearn instead."
+        )
+    notes = {
+        "labels": json.dumps([known.target.name for known in request.knowledge]),
+        "rounds": json.dumps([each.number for each in request.rounds()]),
+        "sample_rate": f"{request.catalogue.framing.rate:g}",
+        "encoder": encoder.name,
+        "licence": encoder.licence or "",
+    }
+    path = request.file(".onnx") if request.out.suffix else request.out / "callsift.onnx"
+    with write_whole(path) as file:
+        file.write(onnx_classifier.with_head(encoder.graph(), head.vectors, head.biases, notes))
+    _remind(request)
+    return (
+        f"Wrote {path}: {request.catalogue.framing.samples:,} samples in, a confidence for "
+        "each target out."
+    )
+
+
+def sklearn(request: Request) -> str:
+    import joblib
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import Normalizer
+
+    for trained, path in zip(
+        request.rounds(), request.file_for_each(".joblib", ".pkl"), strict=True
+    ):
+        # Only a carrier: it is the stock class whose predict_proba is a sigmoid of a linear score.
+        head = LogisticRegression()
+        head.classes_, head.n_features_in_ = np.array([0, 1]), len(trained.weights)
+        head.coef_, head.intercept_ = np.array([trained.weights], float), np.array([trained.bias])
+        with write_whole(path) as file:
+            joblib.dump(make_pipeline(Normalizer().fit(head.coef_), head), file)
+    return f"Wrote {request.out}. On embeddings, predict_proba(...)[:, 1] is the confidence."
+
+
+def _head(request: Request) -> Scorer:
+    return Scorer.joined(list(map(recogniser, request.rounds())))
+
+
+def _remind(request: Request) -> None:
+    encoder, speed = request.catalogue.encoder, request.catalogue.framing.speed
+    if encoder.licence:
+        log.info(
+            "It contains the weights of %s, whose licence is %s.", encoder.name, encoder.licence
+        )
+    if speed != 1:
+        log.warning("It expects audio at %g times its speed, as in this workspace.", speed)

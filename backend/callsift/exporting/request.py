@@ -1,0 +1,65 @@
+"""What was asked of an export."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from callsift.core.errors import CallsiftError
+from callsift.core.files import output_file
+from callsift.core.nouns import Round
+from callsift.core.options import Layout
+from callsift.core.selection import Selection
+from callsift.formats.file_names import safe, unique
+from callsift.learning.knowledge import Recorded
+from callsift.ranking.groups import divide
+from callsift.reporting.document import command
+from callsift.store.catalogue import Catalogue
+from callsift.store.pool import Pool
+
+
+@dataclass(frozen=True)
+class Request:
+    catalogue: Catalogue
+    knowledge: Sequence[Recorded]
+    out: Path
+    selection: Selection
+    threshold: float | None = None  # confidence
+    merge: bool = False
+    confirmed: bool = False
+    layout: Layout = Layout.LABELS
+    campaign: str | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 <= (self.threshold or 0) <= 1:
+            raise CallsiftError("--threshold is a confidence, from 0 to 1.")
+
+    def pool(self) -> Pool:
+        grouping = divide(self.catalogue, self.selection)
+        grouping.announce()
+        return grouping.pool
+
+    def rounds(self) -> list[Round]:
+        if untrained := [known.target.name for known in self.knowledge if not known.has_labels]:
+            raise CallsiftError(
+                f"'{untrained[0]}' has no labels, so it has no recogniser yet. Run: "
+                f"{command('label', untrained[0])}"
+            )
+        return [known.round for known in self.knowledge]
+
+    def file(self, *suffixes: str) -> Path:
+        return output_file(self.out, *suffixes)
+
+    def file_for_each(self, *suffixes: str) -> list[Path]:
+        """One target's is `out`, if that names a file. Otherwise `out` is their folder."""
+        if len(self.knowledge) == 1 and self.out.suffix and not self.out.is_dir():
+            return [self.file(*suffixes)]
+        names = unique(safe(known.target.name) for known in self.knowledge)
+        return [self.out / f"{name}{suffixes[0]}" for name in names]
+
+    def fresh_folder(self, ours: str) -> Path:
+        """People correct these files by hand, so an earlier export is never written over."""
+        if next(self.out.rglob(ours), None):
+            raise CallsiftError(
+                f"{self.out} holds an earlier export. Move it, or choose another --out."
+            )
+        return self.out

@@ -1,0 +1,82 @@
+"""Exports with a row for each site."""
+
+import json
+
+from callsift.core.errors import CallsiftError
+from callsift.core.files import write_whole_text
+from callsift.core.text import counted
+from callsift.exporting.request import Request
+from callsift.formats import spreadsheets
+from callsift.reporting import presence, surveys
+from callsift.reporting.document import MissingError
+from callsift.reporting.surveys import State
+
+
+def history(request: Request) -> str:
+    """In the wide form that `csvToUMF` of R's unmarked reads."""
+    survey = surveys.read(request.catalogue, request.knowledge, request.campaign)
+    survey.require_sites()
+    if unasked := [k.target.name for k in request.knowledge if k.target not in survey.states]:
+        raise CallsiftError(
+            f"{survey.campaign.name} did not ask about '{unasked[0]}'. Leave it out."
+        )
+    occasions, values = survey.occasions, {State.FOUND: 1, State.NOT_FOUND: 0}
+    kinds = ["y", "hours", "date"] if survey.occasion else ["y", "hours"]
+    columns = ["site", *(f"{kind}.{n}" for kind in kinds for n in range(1, len(occasions) + 1))]
+    for known, path in zip(request.knowledge, request.file_for_each(".csv"), strict=True):
+        states = survey.states[known.target]
+        rows = (
+            [
+                site,
+                *(
+                    values.get(states.get((site, when), State.NOT_RECORDED), "NA")
+                    for when in occasions
+                ),
+                *(round(survey.hours.get((site, when), 0), 6) for when in occasions),
+                *filter(None, occasions),
+            ]
+            for site in survey.sites
+        )
+        spreadsheets.write(path, columns, rows)
+    size = (
+        f"{counted(len(survey.sites), 'site')} by "
+        f"{counted(len(occasions), survey.occasion or 'survey')}"
+    )
+    return (
+        f"Wrote {size}, from {survey.campaign.name}, to {request.out}. NA with 0 hours was not "
+        "recorded; other NA is not checked."
+    )
+
+
+def geojson(request: Request) -> str:
+    catalogue, features = request.catalogue, []
+    places = presence.places(catalogue)
+    if all(site.latitude is None for site in places):
+        raise MissingError("No site has a position.", "callsift import sites FILE")
+    survey = surveys.read_if_any(catalogue, request.knowledge, request.campaign)
+    for known in request.knowledge:
+        its = survey if survey and survey.has_sites_of(known.target) else None
+        for each in presence.at_sites(catalogue, known, places, its):
+            site = each.site
+            point = {"type": "Point", "coordinates": [site.longitude, site.latitude]}
+            properties = {
+                "site": site.name,
+                "region": site.region,
+                "target": known.target.name,
+                "presence": str(each.state),
+                "campaign": its and its.campaign.name,
+                "occasion": its and its.occasion,
+                "recorded": each.recorded,
+                "checked": each.checked,
+                "detected": each.detected,
+                "share": each.share,
+                "incidental_positives": each.incidental,
+                "clips_checked": each.clips_checked,
+            }
+            geometry = None if site.latitude is None else point
+            features.append({"type": "Feature", "geometry": geometry, "properties": properties})
+    with write_whole_text(request.file(".geojson", ".json")) as file:
+        json.dump(
+            {"type": "FeatureCollection", "features": features}, file, ensure_ascii=False, indent=1
+        )
+    return f"Wrote {counted(len(features), 'feature')} to {request.out}."

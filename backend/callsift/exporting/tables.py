@@ -1,0 +1,183 @@
+"""Exports with a row for each segment or verdict."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from callsift.core.errors import CallsiftError
+from callsift.core.nouns import Recording, Role
+from callsift.core.text import counted
+from callsift.core.units import SECOND, Floats
+from callsift.exporting.detections import Detection, find
+from callsift.exporting.request import Request
+from callsift.formats import analyzer_embeddings, audacity, label_csv, parquet, raven, spreadsheets
+from callsift.formats.file_names import safe, unique
+from callsift.formats.marks import History, Mark
+from callsift.learning.labels import last_words
+from callsift.store import recordings, verdicts
+from callsift.store.archive import Archive
+
+_PLACE = {"file": str, "start_s": float, "end_s": float, "site": str, "time": str}
+
+
+def detections(request: Request) -> str:
+    columns = {"target": str, **_PLACE, "score": float, "confidence": float, "label": str}
+    rows = (
+        (
+            each.target.name,
+            *_place(each.recording, *each.segment[1:]),
+            each.score,
+            each.confidence,
+            each.label and each.label.value,
+        )
+        for each in find(request)
+    )
+    path = request.file(".csv", ".parquet")
+    count = (
+        parquet.write(path, columns, rows)
+        if _is_parquet(path)
+        else spreadsheets.write(path, list(columns), rows)
+    )
+    return (
+        f"Wrote {counted(count, 'detection')} to {path}. Those without a label are only predicted."
+    )
+
+
+def labels(request: Request) -> str:
+    catalogue, marks = request.catalogue, []
+    for known in request.knowledge:
+        details = verdicts.details(catalogue, known.target)
+        given = last_words(
+            verdicts.standing(catalogue, known.target, as_of=known.last_verdict, without=())
+        )
+        sources = recordings.some(catalogue, (verdict.segment.recording for verdict in given))
+        for verdict in sorted(given, key=lambda v: (v.segment, v.overrides, v.annotator)):
+            source, its = sources[verdict.segment.recording], details[verdict.id]
+            place = (
+                str(source.path),
+                verdict.segment.start_us / SECOND,
+                verdict.segment.end_us / SECOND,
+            )
+            history = History(
+                its.given_at,
+                its.seconds_spent,
+                its.note,
+                verdict.overrides,
+                verdict.annotator in known.left_out,
+            )
+            marks.append(
+                Mark(
+                    request.out,
+                    0,
+                    *place,
+                    (known.target.name,),
+                    verdict.answer,
+                    annotator=verdict.annotator,
+                    fingerprint=source.fingerprint,
+                    history=history,
+                )
+            )
+    label_csv.write(request.file(".csv"), marks)
+    return f"Wrote {counted(len(marks), 'verdict')} to {request.out}."
+
+
+def raven_tables(request: Request) -> str:
+    catalogue = request.catalogue
+
+    def write(path: Path, found: Iterable[Detection]) -> int:
+        def rows() -> Iterator[tuple[Mark, float, float]]:
+            elapsed_s = 0.0  # Raven's times run on from file to file
+            for source, its in groupby(found, lambda each: each.recording):
+                top_hz = min(
+                    (source.sample_rate or 10**9) / 2,
+                    catalogue.encoder.top_hz / catalogue.framing.speed,
+                )
+                yield from ((_mark(each), elapsed_s, top_hz) for each in its)
+                elapsed_s += source.duration_us / SECOND
+
+        return raven.write(path, rows())
+
+    return _per_recording(request, ".callsift.selections.txt", write, can_join=True)
+
+
+def audacity_tracks(request: Request) -> str:
+    return _per_recording(
+        request,
+        ".callsift.txt",
+        lambda path, found: audacity.write(path, map(_mark, found)),
+        can_join=False,
+    )
+
+
+def embeddings(request: Request) -> str:
+    archive, pool = Archive(request.catalogue).require_segments(), request.pool()
+
+    def rows() -> Iterator[tuple[str, float, float, str, str | None, Floats]]:
+        for part in archive.by_recordings(pool, 5000):
+            for start in range(0, part.size, 5000):
+                ids = part.at(np.arange(start, min(start + 5000, part.size)))
+                segments = archive.segments(ids)
+                sources = recordings.some(request.catalogue, (each.recording for each in segments))
+                for segment, values in zip(segments, archive.rows(ids).embeddings(), strict=True):
+                    yield *_place(sources[segment.recording], *segment[1:]), values
+
+    path = request.file(".parquet", ".csv")
+    if _is_parquet(path):
+        count = parquet.write(path, {**_PLACE, "embedding": list}, rows())
+    else:
+        count = analyzer_embeddings.write_csv(path, ((*row[:3], row[-1]) for row in rows()))
+    return f"Wrote {counted(count, 'embedding')} to {path}."
+
+
+def _place(
+    recording: Recording, start_us: int, end_us: int
+) -> tuple[str, float, float, str, str | None]:
+    time = recording.time_at(start_us) if recording.is_timed else None
+    return (
+        str(recording.path),
+        start_us / SECOND,
+        end_us / SECOND,
+        recording.site.name,
+        time.isoformat() if time else None,
+    )
+
+
+def _mark(found: Detection) -> Mark:
+    return Mark(
+        Path(),
+        0,
+        str(found.recording.path),
+        *found.times_s,
+        (found.target.name,),
+        found.label,
+        found.confidence,
+    )
+
+
+def _is_parquet(path: Path) -> bool:
+    return path.suffix.lower() == ".parquet"
+
+
+def _per_recording(
+    request: Request,
+    ending: str,
+    write: Callable[[Path, Iterable[Detection]], int],
+    *,
+    can_join: bool,
+) -> str:
+    found = find(request)
+    if request.out.suffix.lower() in (".txt", ".tsv") and not request.out.is_dir():
+        if not can_join and len({each.recording for each in find(request)}) > 1:
+            raise CallsiftError("An Audacity file is about one recording. Give --out a folder.")
+        return f"Wrote {counted(write(request.out, found), 'row')} to {request.out}."
+    folder, written = request.fresh_folder(f"*{ending}"), 0
+    every = recordings.every(request.catalogue, Role.ARCHIVE)
+    names = unique(f"{safe(each.site.name)}/{safe(each.path.stem)}" for each in every)
+    paths = {each.id: folder / f"{name}{ending}" for each, name in zip(every, names, strict=True)}
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, its in groupby(found, lambda each: each.recording.id):
+        write(paths[number], sorted(its, key=lambda each: each.segment))
+        written += 1
+    return f"Wrote {counted(written, 'file')} to {folder}, one for each recording with a detection."

@@ -1,0 +1,25 @@
+"""Users' text as the names of files, on any system."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import count
+
+from callsift.core.text import fold
+
+_LONGEST_BYTES = 100
+_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+
+
+def safe(text: str) -> str:
+    name = re.sub(r"[^\w .+()'-]", "_", text).encode()[:_LONGEST_BYTES].decode(errors="ignore")
+    name = name.lstrip(" .-").rstrip(" .")
+    return f"_{name}" if not name or _DEVICE.match(name) else name
+
+
+def unique(names: Iterable[str]) -> Iterator[str]:
+    """Numbered where they would clash, even only in letter case."""
+    taken: set[str] = set()
+    for name in names:
+        options = (name if number == 1 else f"{name} ({number})" for number in count(1))
+        taken.add(fold(free := next(each for each in options if fold(each) not in taken)))
+        yield free

@@ -1,0 +1,86 @@
+"""What a report is made of, whatever it is written as."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from callsift.core.errors import CallsiftError
+
+
+class MissingError(CallsiftError):
+    """The data cannot support a section. It says which command gets more."""
+
+    def __init__(self, lack: str, remedy: str) -> None:
+        super().__init__(f"{lack} {remedy}" if lack.endswith(":") else f"{lack} Run: {remedy}")
+        self.lack = lack
+        self.remedy = remedy
+
+
+def command(*words: str) -> str:
+    """To type in any shell. A name that none would take safely is left for the user to fill in."""
+
+    def quoted(word: str) -> str:
+        if re.fullmatch(r"[\w,.-]+", word):
+            return word
+        return f'"{word}"' if re.fullmatch(r"[\w,.' ()-]+", word) else "NAME"
+
+    return " ".join(["callsift", *map(quoted, words)])
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    is_caveat: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # of its file
+    caption: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    shown: bool = True  # if not, it is only to download
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    caption: str
+    svg: bytes
+    png: bytes
+
+
+@dataclass(frozen=True)
+class Clip:
+    caption: str
+    note: str | None
+    picture: bytes | None  # None if its audio is away
+    sound: bytes | None
+    link: str | None
+
+
+@dataclass(frozen=True)
+class Gallery:
+    caption: str
+    clips: Sequence[Clip]
+
+
+Item = Text | Table | Figure | Gallery | MissingError
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    subject: str | None  # a target's name
+    items: list[Item] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, title: str, subject: str | None, *parts: Callable[[], Iterable[Item]]) -> "Section":
+        """A part that runs out of data ends by saying so, and the next goes on."""
+        section = cls(title, subject)
+        for part in parts:
+            try:
+                section.items.extend(part())
+            except MissingError as missing:
+                section.items.append(missing)
+        return section

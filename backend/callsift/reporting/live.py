@@ -1,0 +1,20 @@
+"""The report that a running backend serves."""
+
+import threading
+
+from callsift.core.options import Plan
+from callsift.learning.search import knowledge_for
+from callsift.reporting import page
+from callsift.reporting.report import Choices, Report
+from callsift.store import campaigns
+from callsift.store.catalogue import Catalogue
+
+_one_at_a_time = threading.Lock()  # labelling needs the other cores
+
+
+def of_campaign(catalogue: Catalogue, number: int) -> str:
+    campaign = campaigns.get(catalogue, number)
+    choices = Choices(campaign.name if campaign.brief.plan == Plan.BEST else None)
+    with _one_at_a_time:
+        report = Report(catalogue, knowledge_for(catalogue, campaign.targets, None), choices)
+        return page.html(report.title, list(report.sections()))

@@ -1,0 +1,80 @@
+"""Whether a target was confirmed at each site, and with how much effort."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from callsift.core.nouns import Answer, Role, Segment, Site
+from callsift.core.text import fold
+from callsift.learning.knowledge import Knowledge
+from callsift.reporting.surveys import State, Survey, together
+from callsift.store import recordings, sites
+from callsift.store.catalogue import Catalogue
+
+
+@dataclass(frozen=True)
+class AtSite:
+    site: Site
+    state: State
+    clips_checked: int  # in any plan
+    incidental: int = 0  # positives that the survey did not ask about
+    recorded: int | None = None  # this and the next two count the survey's occasions
+    checked: int | None = None
+    detected: int | None = None
+
+    @property
+    def share(self) -> float | None:
+        return (self.detected or 0) / self.checked if self.checked else None
+
+
+def places(catalogue: Catalogue) -> dict[Site, bool]:
+    """The sites with recordings or a position, and whether each has recordings."""
+    recorded = {each.site for each in recordings.every(catalogue, Role.ARCHIVE) if each.duration_us}
+    placed = {site for site in sites.by_id(catalogue).values() if site.latitude is not None}
+    return {
+        site: site in recorded for site in sorted(recorded | placed, key=lambda s: fold(s.name))
+    }
+
+
+def at_sites(
+    catalogue: Catalogue, known: Knowledge, places: dict[Site, bool], survey: Survey | None
+) -> list[AtSite]:
+    """`places` says whether each has recordings. Without a survey, any plan's labels count."""
+    sources = recordings.some(catalogue, (segment.recording for segment in known.labels))
+
+    def tally(segments: Iterable[Segment]) -> Counter[Site]:
+        held = (sources[segment.recording] for segment in segments)
+        return Counter(source.site for source in held if source.role != Role.CLIP)
+
+    checked = tally(at for at, label in known.labels.items() if label != Answer.UNSURE)
+    positives = {at for at, label in known.labels.items() if label == Answer.POSITIVE}
+    if not survey:
+        found = tally(positives)
+        states = dict.fromkeys(places, State.NOT_RECORDED)
+        states |= {site: State.NOT_CHECKED for site, is_recorded in places.items() if is_recorded}
+        states |= {
+            site: State.FOUND if found[site] else State.NOT_FOUND
+            for site in places
+            if checked[site]
+        }
+        return [AtSite(site, state, checked[site], found[site]) for site, state in states.items()]
+    incidental, by_site, rows = (
+        tally(positives - survey.listed[known.target]),
+        survey.by_site(known.target),
+        [],
+    )
+    for site, is_recorded in places.items():
+        its = by_site.get(site.name, [])
+        is_left_out = is_recorded and not its and not survey.campaign.brief.selection.includes(site)
+        counts = len(its), sum(state.is_decided for state in its), its.count(State.FOUND)
+        state = State.NOT_CHECKED if is_left_out else together(its)
+        rows.append(
+            AtSite(
+                site,
+                state,
+                checked[site],
+                incidental[site],
+                *(counts if survey.occasion and not is_left_out else ()),
+            )
+        )
+    return rows

@@ -1,0 +1,164 @@
+"""Which sections a report has, in what order."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+from callsift.core.errors import CallsiftError
+from callsift.core.nouns import Site
+from callsift.core.options import Plan, Split
+from callsift.learning import status
+from callsift.learning.knowledge import Recorded
+from callsift.reporting import audits, presence, splits, surveys
+from callsift.reporting.document import Item, MissingError, Section, Text
+from callsift.reporting.sections import (
+    accuracy,
+    activity,
+    comparison,
+    effort,
+    gallery,
+    methods,
+    occurrence,
+    richness,
+)
+from callsift.store import campaigns
+from callsift.store.catalogue import Catalogue
+
+_MOST_IN_FULL = 5  # targets; beyond that a report would be too large to open
+_ORIGINS = {
+    Plan.BUILD: "chosen for their high scores as the recogniser learnt",
+    Plan.BEST: "chosen as the best of their groups",
+    Plan.PRESENCE: "chosen for their high scores at each site",
+    Plan.REVIEW: "from a review",
+    Plan.AUDIT: "from an audit, which favours high scores",
+}
+
+
+@dataclass(frozen=True)
+class Choices:
+    campaign: str | None = None  # the `best` one that rates come from
+    audit: str | None = None
+    threshold: float = 0.5  # the confidence of a predicted detection
+    precision: float | None = None  # wanted, besides the usual three
+    split: Split = Split.NIGHT
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.threshold <= 1 or not 0 < (self.precision or 1) <= 1:
+            raise CallsiftError("--threshold and --precision are from 0 to 1, like 0.9.")
+
+
+class Report:
+    def __init__(
+        self, catalogue: Catalogue, knowledge: Sequence[Recorded], choices: Choices
+    ) -> None:
+        self._catalogue = catalogue
+        self._knowledge = knowledge
+        self._choices = choices
+        self._campaigns = campaigns.every(catalogue)
+        self._survey = cache(lambda: surveys.read(catalogue, knowledge, choices.campaign))
+        self._hours = cache(lambda: activity.hours_of(catalogue))
+        self.title = ", ".join(known.target.name for known in knowledge)
+        if len(knowledge) > _MOST_IN_FULL:
+            self.title = f"{len(knowledge)} targets"
+
+    def sections(self) -> Iterator[Section]:
+        catalogue, knowledge = self._catalogue, self._knowledge
+        if len(knowledge) > 1:
+            yield Section.of(
+                "Richness",
+                None,
+                lambda: richness.by_site(self._survey(), self._places),
+                self._richness_by_month,
+            )
+        for known in knowledge:
+            yield from self._of_target(known)
+        people = status.of_annotators(
+            catalogue,
+            [k.target for k in knowledge],
+            knowledge[0].last_verdict,
+            knowledge[0].left_out,
+        )
+        yield Section.of("Annotators", None, lambda: effort.annotators(people, knowledge))
+        yield Section.of(
+            "Methods", None, lambda: methods.describe(catalogue, knowledge), self._left_out
+        )
+
+    def _of_target(self, known: Recorded) -> Iterator[Section]:
+        catalogue, choices, name = self._catalogue, self._choices, known.target.name
+        precisions = sorted({0.8, 0.9, 0.95, choices.precision or 0.8})
+        audited = Section.of(
+            "Precision and recall in the archive",
+            name,
+            lambda: accuracy.describe(
+                audits.latest(catalogue, known, choices.audit), known.round.number, precisions
+            ),
+        )
+        is_in_full = len(self._knowledge) <= _MOST_IN_FULL
+        if is_in_full or not isinstance(audited.items[0], MissingError):
+            yield audited
+        survey = None
+        with suppress(MissingError):
+            survey = self._survey() if self._survey().has_sites_of(known.target) else None
+        rows = presence.at_sites(catalogue, known, self._places, survey)
+        yield Section.of(
+            "Where it was confirmed",
+            name,
+            lambda: occurrence.describe(rows, known, survey),
+            lambda: self._why_no_rates(known),
+        )
+        if not is_in_full:
+            return
+        yield Section.of(
+            "Predicted activity",
+            name,
+            lambda: activity.describe(known, self._hours(), choices.threshold),
+        )
+        compared = cache(lambda: splits.compare(catalogue, known, choices.split))
+        origins: dict[int | None, str] = {
+            None: "imported",
+            **{each.id: _ORIGINS[each.brief.plan] for each in self._campaigns},
+        }
+        yield Section.of(
+            "Distance against the classifier",
+            name,
+            lambda: comparison.describe(compared(), known, origins, choices.split),
+        )
+        held_out = None
+        with suppress(MissingError):
+            held_out = compared().mean_held_out()
+        yield Section.of(
+            "Progress",
+            name,
+            lambda: effort.progress(known, {each.id: each.name for each in self._campaigns}),
+        )
+        yield Section.of("Clips", name, lambda: gallery.describe(catalogue, known, held_out))
+
+    @cached_property
+    def _places(self) -> dict[Site, bool]:
+        return presence.places(self._catalogue)
+
+    def _richness_by_month(self) -> Iterator[Item]:
+        try:
+            survey = self._survey()
+        except MissingError:
+            return  # the part above has said so
+        yield from richness.by_month(survey)
+
+    def _why_no_rates(self, known: Recorded) -> Iterator[Item]:
+        survey = self._survey()
+        survey.require_sites()
+        if known.target not in survey.states or not survey.occasion:
+            raise MissingError(
+                f"{survey.campaign.name} did not ask about this night by night, so has no rates.",
+                surveys.to_start([known.target]),
+            )
+        yield from ()
+
+    def _left_out(self) -> Iterator[Item]:
+        if len(self._knowledge) > _MOST_IN_FULL:
+            yield Text(
+                "With so many targets, predicted activity, the comparison with distance, progress "
+                "and clips are left out. A report on one target has them.",
+                is_caveat=True,
+            )

@@ -1,0 +1,99 @@
+"""When the recogniser predicts calls. Nobody has confirmed these."""
+
+from collections.abc import Iterator
+from datetime import date
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from callsift.core.errors import CallsiftError
+from callsift.core.text import counted
+from callsift.learning.knowledge import Knowledge
+from callsift.ranking import scan
+from callsift.ranking.groups import Grouping, by_hour
+from callsift.ranking.scorers import confidence_of, recogniser
+from callsift.reporting import drawing
+from callsift.reporting.document import Item, MissingError, Table, Text, command
+from callsift.reporting.estimates import Numbers
+from callsift.store.catalogue import Catalogue
+
+_UNRECORDED = "#e2e2e2"
+
+
+def hours_of(catalogue: Catalogue) -> Grouping:
+    try:
+        grouping = by_hour(catalogue)
+    except CallsiftError:
+        lack = "Activity needs local times, and some recordings are stamped only in UTC."
+        raise MissingError(lack, "callsift embed FOLDER --timezone ZONE") from None
+    if not grouping.groups:
+        raise MissingError(
+            "Activity needs start times, and no recording has one.", "callsift recordings"
+        )
+    return grouping
+
+
+def describe(known: Knowledge, grouping: Grouping, threshold: float) -> Iterator[Item]:
+    if not known.has_labels:
+        raise MissingError("Predictions need a recogniser.", command("label", known.target.name))
+    archive, counts = known.archive, np.zeros(len(grouping.groups), np.int64)
+    pool = archive.searchable(grouping.pool)
+    for block, merits in scan.scored(archive, pool, recogniser(known.round)):
+        groups = np.repeat(block.groups, block.counts)
+        np.add.at(counts, groups[confidence_of(merits[:, 0]) >= threshold], 1)
+    hours = archive.hours(pool, len(counts))
+    rows = [
+        (day, int(hour), recorded, count, count / recorded)
+        for (day, hour), recorded, count in zip(
+            grouping.groups, hours.tolist(), counts.tolist(), strict=True
+        )
+        if recorded
+    ]
+    untimed = f" Left out for lack of a start time: {counted(grouping.untimed, 'recording')}."
+    yield Text(
+        f"Predicted, not confirmed: the {counted(int(counts.sum()), 'segment')} to which round "
+        f"{known.round.number} gives a confidence of at least {threshold:g}. Some are false, and "
+        f"calls are missed. Times are local.{untimed * bool(grouping.untimed)}",
+        is_caveat=True,
+    )
+    days = np.array([date.fromisoformat(day).toordinal() for day, *_ in rows])
+    recorded, predicted = np.zeros((2, 24, np.ptp(days) + 1))
+    for day, (_, hour, *values, _) in zip(days - days.min(), rows, strict=True):
+        recorded[hour, day], predicted[hour, day] = values
+
+    def rate(axis: int | None = None) -> Numbers:
+        top, bottom = (a if axis is None else a.sum(axis) for a in (predicted, recorded))
+        return np.asarray(top / np.where(bottom, bottom, np.nan))
+
+    def by_clock(axes: Axes) -> None:
+        axes.bar(np.arange(24) + 0.5, np.nan_to_num(rate(1)), 0.9, color=drawing.ACCENT)
+        for hour in np.flatnonzero(np.isnan(rate(1))):
+            axes.axvspan(hour, hour + 1, color=_UNRECORDED, lw=0)
+        axes.set(
+            xlabel="hour", ylabel="segments per recorded hour", xlim=(0, 24), xticks=range(0, 25, 6)
+        )
+
+    def by_date(axes: Axes) -> None:
+        extent = days.min() - 0.5, days.max() + 0.5, 0, 24
+        image = axes.imshow(
+            rate(),
+            "Greens",
+            vmin=0,
+            aspect="auto",
+            interpolation="none",
+            origin="lower",
+            extent=extent,
+        )
+        axes.set(ylabel="hour", yticks=range(0, 25, 6), facecolor=_UNRECORDED)
+        ticks = np.unique(np.linspace(days.min(), days.max(), 5).round())
+        axes.set_xticks(
+            ticks, [date.fromordinal(int(t)).isoformat() for t in ticks], rotation=30, ha="right"
+        )
+        axes.figure.colorbar(image, ax=axes, label="segments per recorded hour")
+
+    caption = "Predicted activity by hour, and by date and hour. Grey was not recorded."
+    yield drawing.figure("predicted-activity", caption, by_clock, by_date)
+    columns = ["date", "hour", "hours recorded", "predicted segments", "per recorded hour"]
+    yield Table(
+        "predicted-activity", "Predicted activity by date and hour.", columns, rows, shown=False
+    )

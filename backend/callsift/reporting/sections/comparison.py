@@ -1,0 +1,141 @@
+"""The paper's comparison of distance with the classifier."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from matplotlib.axes import Axes
+from sklearn.metrics import average_precision_score, precision_recall_curve
+
+from callsift.core.options import Split
+from callsift.core.text import counted
+from callsift.core.units import SECOND, Floats
+from callsift.learning.knowledge import Knowledge
+from callsift.ranking.scorers import confidence_of
+from callsift.reporting import drawing
+from callsift.reporting.document import Item, Table, Text
+from callsift.reporting.splits import Comparison
+
+_COLOURS = {"Euclidean distance": drawing.GREY, "classifier": drawing.POSITIVE}
+_KEPT_TOGETHER = {
+    Split.NIGHT: "site-night (or recording, without a local time)",
+    Split.RECORDING: "recording",
+    Split.SITE: "site",
+}
+
+
+def describe(
+    compared: Comparison, known: Knowledge, plans: dict[int | None, str], split: Split
+) -> Iterator[Item]:
+    first = {verdict.segment: plans[verdict.campaign] for verdict in reversed(known.verdicts)}
+    origins = Counter(first.get(segment, plans[None]) for segment in compared.segments)
+    yield Text(
+        f"These figures do not describe the archive. They are for the {len(compared.segments):,} "
+        f"labelled clips, of which {compared.is_target.mean():.0%} are positive: "
+        f"{', '.join(f'{count:,} {origin}' for origin, count in origins.most_common())}.",
+        is_caveat=True,
+    )
+    yield Text(
+        f"The labels were split about 70:30 in {counted(len(compared.held_out), 'way')}, with each "
+        f"{_KEPT_TOGETHER[split]} on one side. The classifier trained on the examples and the "
+        "larger side, and every method was tested on the smaller."
+    )
+    held_out = compared.mean_held_out()
+    yield drawing.figure(
+        "split-scores",
+        "Distance to the nearest example, and mean confidence while held out, by true label.",
+        _histograms(compared, compared.distances, "Euclidean distance"),
+        _histograms(compared, confidence_of(held_out).astype(np.float32), "classifier confidence"),
+        height=3,
+    )
+    tests = list(compared.tests())
+    averages = {
+        name: [average_precision_score(t, m[name]) for t, m in tests] for name in tests[0][1]
+    }
+
+    def curves(name: str) -> Callable[[Axes], None]:
+        def panel(axes: Axes) -> None:
+            for truth, merits in tests:
+                precision, recall, _ = precision_recall_curve(truth, merits[name])
+                axes.step(recall, precision, where="post", color=_COLOURS[name], alpha=0.4, lw=1)
+            axes.set_title(
+                f"{name}: average precision {np.mean(averages[name]):.2f}", size="medium"
+            )
+            drawing.unit_square(axes, "recall", "precision")
+
+        return panel
+
+    caption = "Precision and recall on held-out labels, one line for each split."
+    yield drawing.figure("split-precision-recall", caption, *map(curves, _COLOURS))
+    averages["chance"] = [truth.mean() for truth, _ in tests]
+    rows = [
+        [
+            name,
+            float(np.mean(its)),
+            float(np.std(its, ddof=1)) if len(its) > 1 else None,
+            float(min(its)),
+            float(max(its)),
+        ]
+        for name, its in averages.items()
+    ]
+    yield Table(
+        "split-average-precision",
+        "Average precision over the splits.",
+        ["method", "mean", "SD", "lowest", "highest"],
+        rows,
+    )
+    yield _scores(compared)
+
+
+def _histograms(compared: Comparison, values: Floats, name: str) -> Callable[[Axes], None]:
+    def panel(axes: Axes) -> None:
+        known = ~np.isnan(values)
+        bins = np.histogram_bin_edges(values[known], 24).tolist()
+        for label, kind, colour in (
+            ("negative", False, drawing.NEGATIVE),
+            ("positive", True, drawing.POSITIVE),
+        ):
+            axes.hist(
+                values[known & (compared.is_target == kind)],
+                bins,
+                color=colour,
+                alpha=0.6,
+                label=label,
+            )
+        axes.set(xlabel=name, ylabel="clips")
+        axes.legend()
+
+    return panel
+
+
+def _scores(compared: Comparison) -> Table:
+    rows = [
+        [
+            *(
+                split + 1,
+                compared.segments[label].recording,
+                compared.segments[label].start_us / SECOND,
+            ),
+            *(int(compared.blocks[label]), int(compared.is_target[label])),
+            *map(
+                float,
+                (
+                    compared.distances[label],
+                    compared.centred[label],
+                    compared.held_out[split, label],
+                ),
+            ),
+        ]
+        for split, label in np.argwhere(~np.isnan(compared.held_out)).tolist()
+    ]
+    columns = [
+        "split",
+        "recording",
+        "start_s",
+        "block",
+        "positive",
+        "euclidean",
+        "centred",
+        "classifier",
+    ]
+    return Table("split-scores", "Each held-out score.", columns, rows, shown=False)

@@ -1,0 +1,102 @@
+"""What the listening cost, and what it found."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from callsift.core.nouns import VERDICTS, Answer
+from callsift.core.text import counted
+from callsift.learning.knowledge import Knowledge
+from callsift.learning.labels import agreement
+from callsift.learning.status import AnnotatorStatus
+from callsift.reporting import drawing
+from callsift.reporting.document import Item, MissingError, Table, Text, command
+
+_MOST_IN_A_KEY = 8
+
+
+def progress(known: Knowledge, names: dict[int | None, str]) -> Iterator[Item]:
+    given = [v for v in known.verdicts if v.answer in VERDICTS and v.campaign]
+    if not given:
+        raise MissingError(
+            "No verdict has been given in a campaign.", command("label", known.target.name)
+        )
+    seen, is_new = set(), []
+    for verdict in given:
+        is_new.append(
+            verdict.segment not in seen and known.labels[verdict.segment] == Answer.POSITIVE
+        )
+        seen.add(verdict.segment)
+    found, sources = np.cumsum([0, *is_new]), [names[verdict.campaign] for verdict in given]
+
+    def panel(axes: Axes) -> None:
+        lines, campaigns = [], list(dict.fromkeys(sources))
+        for campaign in campaigns:
+            its = np.array([source == campaign for source in sources])
+            ends = np.where(np.append(its, False) | np.append(False, its), found, np.nan)
+            lines += axes.plot(ends, lw=2)
+        axes.set(
+            xlabel="verdicts given", ylabel="positives found", xlim=(0, len(given)), ylim=(0, None)
+        )
+        axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.legend(lines[:_MOST_IN_A_KEY], campaigns[:_MOST_IN_A_KEY])
+
+    yield drawing.figure("progress", "Positives found against verdicts given.", panel, height=2.8)
+    rows = list(zip(range(1, len(given) + 1), sources, found[1:].tolist(), strict=True))
+    yield Table(
+        "progress",
+        "Positives after each verdict.",
+        ["verdicts", "campaign", "positives"],
+        rows,
+        shown=False,
+    )
+
+
+def annotators(people: Sequence[AnnotatorStatus], knowledge: Sequence[Knowledge]) -> Iterator[Item]:
+    first = knowledge[0].target.name
+    if not people:
+        raise MissingError("There are no verdicts yet.", command("label", first))
+    rows = [
+        (
+            p.name + " (left out)" * p.left_out,
+            p.verdicts,
+            p.positives,
+            p.minutes or None,
+            p.pairs,
+            p.positive_agreement,
+            p.negative_agreement,
+        )
+        for p in people
+    ]
+    columns = [
+        "annotator",
+        "verdicts",
+        "positive",
+        "minutes",
+        "pairs",
+        "agreement on positives",
+        "on negatives",
+    ]
+    yield Table(
+        "annotators",
+        "Time is as Label Studio measured it, up to two minutes a clip.",
+        columns,
+        rows,
+    )
+    overall = agreement(known.verdicts for known in knowledge)
+    if not overall.pairs:
+        raise MissingError(
+            "Agreement needs clips that two people have judged.",
+            command("label", first, "--annotators", "2", "--fraction", "0.2"),
+        )
+    said = (("yes", overall.positive), ("no", overall.negative))
+    shares = [
+        f"when one said {word}, the other agreed {share:.0%} of the time"
+        for word, share in said
+        if share is not None
+    ]
+    yield Text(
+        f"Over {counted(overall.pairs, 'pair')} of verdicts on the same clip, {'; '.join(shares)}."
+    )

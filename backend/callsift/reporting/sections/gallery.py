@@ -1,0 +1,57 @@
+"""Clips to listen to."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from callsift.audio import clips, spectrograms
+from callsift.core.errors import CallsiftError
+from callsift.core.nouns import Segment
+from callsift.core.units import Floats
+from callsift.learning.knowledge import Knowledge
+from callsift.ranking.scorers import confidence_of, recogniser
+from callsift.reporting.document import Clip, Gallery, Item, MissingError, Text, command
+from callsift.store import verdicts
+from callsift.store.catalogue import Catalogue
+from callsift.store.playback import Playback
+
+_EACH = 6
+
+
+def describe(catalogue: Catalogue, known: Knowledge, held_out: Floats | None) -> Iterator[Item]:
+    if not known.has_labels:
+        raise MissingError("There are no labelled clips yet.", command("label", known.target.name))
+    segments, is_target = known.archive.segments(known.ids), known.is_target
+    scores = recogniser(known.round).merits(known.archive.rows(known.ids))[:, 0]
+    # A recogniser seldom disputes a label that it trained on.
+    fair = scores if held_out is None else np.where(np.isnan(held_out), scores, held_out)
+    details, playback = verdicts.details(catalogue, known.target), Playback(catalogue)
+    last = {verdict.segment: details[verdict.id] for verdict in known.verdicts}
+
+    def clip(segment: Segment, label: bool, score: float) -> Clip:
+        caption = (
+            f"{'positive' if label else 'negative'}, confidence {float(confidence_of(score)):.2f}"
+        )
+        caption += f" · {playback.caption(segment)}"
+        its = last[segment]
+        try:
+            picture = spectrograms.thumbnail(playback.picture(segment))
+            sound = clips.compact(playback.sound(segment), catalogue.framing.speed)
+        except CallsiftError:
+            return Clip(caption, its.note, None, None, its.link)
+        return Clip(caption, its.note, picture, sound, its.link)
+
+    wrongness = np.where(is_target, -fair, fair)
+    galleries = {
+        "Best confirmed detections": (np.where(is_target, scores, -np.inf), scores),
+        "Hardest negatives": (np.where(is_target, -np.inf, scores), scores),
+        "Labels that the recogniser disputes": (np.where(wrongness > 0, wrongness, -np.inf), fair),
+    }
+    for caption, (interest, shown) in galleries.items():
+        places = [
+            p for p in np.argsort(-interest, kind="stable")[:_EACH] if np.isfinite(interest[p])
+        ]
+        chosen = [clip(segments[place], is_target[place], shown[place]) for place in places]
+        yield Gallery(caption, chosen) if chosen else Text(f"{caption}: none.")
+    if held_out is not None and (wrongness > 0).any():
+        yield Text("A disputed label's confidence is from recognisers that did not train on it.")

@@ -1,0 +1,92 @@
+"""Where a target was confirmed."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Patch
+
+from callsift.learning.knowledge import Knowledge
+from callsift.reporting import drawing, maps
+from callsift.reporting.document import Figure, Item, MissingError, Table, Text
+from callsift.reporting.presence import AtSite
+from callsift.reporting.surveys import State, Survey
+
+_MOST_TICKS = 10
+
+
+def describe(rows: Sequence[AtSite], known: Knowledge, survey: Survey | None) -> Iterator[Item]:
+    heads, unit = ["site", "region", "presence"], survey and survey.occasion
+    if survey:
+        yield Text(
+            f"From {survey.campaign.name} ({survey.campaign.brief}). Only clips that a person "
+            "confirmed count. Positives from other plans, which search unequally, are incidental."
+        )
+        heads += (
+            [f"{unit}s recorded", f"{unit}s checked", f"{unit}s with a detection", "share"]
+            if unit
+            else []
+        )
+    else:
+        yield Text(
+            "Only clips that a person confirmed count. Effort differed between sites, so "
+            "these are not rates."
+        )
+    table = [
+        [
+            *(each.site.name, each.site.region, str(each.state)),
+            *((each.recorded, each.checked, each.detected, each.share) if unit else ()),
+            *(each.incidental, each.clips_checked),
+        ]
+        for each in rows
+    ]
+    heads += ["incidental positives" if survey else "positives", "clips checked in all"]
+    caption = (
+        f"The share is of the {unit}s that were checked." if unit else "Presence at each site."
+    )
+    yield Table("sites", caption, heads, table)
+    if survey and unit:
+        yield _history(survey, known)
+    if not (placed := [each for each in rows if each.site.latitude is not None]):
+        raise MissingError("A map needs the sites' positions.", "callsift import sites FILE")
+    caption = (
+        f"Share of checked {unit}s with a confirmed detection." if unit else "Confirmed presence."
+    )
+    if absent := len(rows) - len(placed):
+        caption += f" Sites without a position are not shown: {absent}."
+    yield maps.sites(
+        caption,
+        [(each.site, each.state, each.share) for each in placed],
+        f"share of {unit}s" if unit else None,
+    )
+
+
+def _history(survey: Survey, known: Knowledge) -> Figure:
+    sites, occasions, states = survey.sites, survey.occasions, survey.states[known.target]
+    grid = [[states.get((site, when), State.NOT_RECORDED) for when in occasions] for site in sites]
+
+    def panel(axes: Axes) -> None:
+        colours = ListedColormap([maps.FILLS[state] for state in State])
+        is_small = len(sites) * len(occasions) < 2000
+        axes.pcolormesh(
+            np.array(grid),
+            cmap=colours,
+            vmin=0,
+            vmax=max(State),
+            ec="white",
+            lw=is_small,
+            rasterized=not is_small,
+        )
+        ticks = np.arange(0, len(occasions), 1 + len(occasions) // _MOST_TICKS)
+        axes.set_xticks(ticks + 0.5, [occasions[tick] for tick in ticks], rotation=30, ha="right")
+        axes.set_yticks(np.arange(len(sites)) + 0.5, sites)
+        axes.set(xlabel=str(survey.occasion), ylim=(len(sites), 0))
+        keys = [
+            Patch(fc=maps.FILLS[state], ec=drawing.GREY, label=str(state)) for state in maps.KEY
+        ]
+        axes.legend(handles=keys, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4)
+
+    return drawing.figure(
+        "history", "The detection history.", panel, height=min(60, 1.6 + 0.2 * len(sites))
+    )

@@ -1,0 +1,163 @@
+"""How many taxa were confirmed, per site, region and month."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from callsift.core.nouns import Site
+from callsift.core.options import Key
+from callsift.core.text import fold
+from callsift.reporting import drawing
+from callsift.reporting.document import Item, MissingError, Table, Text, command
+from callsift.reporting.surveys import Cell, State, Survey, together
+
+Taxon = tuple[str, str]  # its group and its name
+_ALL = "all"
+
+
+def by_site(survey: Survey, places: Iterable[Site]) -> Iterator[Item]:
+    survey.require_sites()
+    states, sites = _taxa(survey, lambda cell: cell[0]), survey.sites
+    yield Text(
+        f"From {survey.campaign.name} ({survey.campaign.brief}). Targets of one taxon count once, "
+        "and only if a person confirmed them. A count is a minimum while some taxa are not checked."
+    )
+    rows = [[*taxon, *(str(states[site][taxon]) for site in sites)] for taxon in states[sites[0]]]
+    yield Table("species-by-site", "Each taxon at each site.", ["group", "taxon", *sites], rows)
+    counts = _counts(states)
+    yield Table(
+        "richness-by-site",
+        "Taxa per site.",
+        ["site", "group", "taxa found", "taxa not checked"],
+        counts,
+    )
+
+    regions = {site.name: site.region for site in places}
+    complete = defaultdict(list)
+    for site, group, found, unchecked in counts:
+        if (region := regions.get(site)) and not unchecked:
+            complete[region, group].append(found)
+    if not any(regions.get(site) for site in sites):
+        raise MissingError(
+            "Richness per region needs the sites' regions.", "callsift import sites FILE"
+        )
+    if not complete:
+        raise MissingError(
+            "Richness per region needs sites that are fully checked.",
+            command("serve", survey.campaign.name),
+        )
+    means = [
+        (
+            *key,
+            len(its),
+            float(np.mean(its)),
+            float(np.std(its, ddof=1) / len(its) ** 0.5) if len(its) > 1 else None,
+        )
+        for key, its in sorted(complete.items())
+    ]
+    caption = "Mean taxa per site in each region, ± SE, over the sites that were fully checked."
+    yield drawing.figure(
+        "richness-by-region",
+        caption,
+        _bars([(r, g, mean, se) for r, g, _, mean, se in means]),
+        height=3,
+    )
+    yield Table("richness-by-region", caption, ["region", "group", "sites", "mean", "SE"], means)
+
+
+def by_month(survey: Survey) -> Iterator[Item]:
+    if survey.occasion in (None, Key.WEEK):
+        raise MissingError(
+            "Richness per month needs a campaign that asked about each month.",
+            command("label", "--all", "--plan", "best", "--per", "month,example", "--site", "SITE"),
+        )
+    hours: defaultdict[str, float] = defaultdict(float)
+    for (_, when), recorded in survey.hours.items():
+        hours[when[:7]] += recorded
+    counts = _counts(_taxa(survey, lambda cell: cell[1][:7]))
+    bars = [
+        (month + "*" * bool(unchecked), group, found, None)
+        for month, group, found, unchecked in counts
+        if group == _ALL
+    ]
+    labels = {month.rstrip("*"): month for month, *_ in bars}
+    caption = "Taxa per recorded month." + " A * marks one that is not fully checked." * any(
+        "*" in m for m in labels.values()
+    )
+    yield drawing.figure(
+        "richness-by-month",
+        caption,
+        _bars([(labels[m], g, found, None) for m, g, found, _ in counts]),
+        height=3,
+    )
+    columns = ["month", "group", "taxa found", "taxa not checked", "hours recorded"]
+    yield Table(
+        "richness-by-month",
+        "Taxa per recorded month.",
+        columns,
+        [[*row, hours[row[0]]] for row in counts],
+    )
+
+
+def _taxa(survey: Survey, unit: Callable[[Cell], str]) -> dict[str, dict[Taxon, State]]:
+    """Each taxon's state in each site or month."""
+    spellings: dict[str, str] = {}
+    states: defaultdict[str, defaultdict[Taxon, list[State]]] = defaultdict(
+        lambda: defaultdict(list)
+    )
+    for target, cells in survey.states.items():
+        group, name = (
+            spellings.setdefault(fold(n), n)
+            for n in (target.group or "", target.taxon or target.name)
+        )
+        for cell, state in cells.items():
+            states[unit(cell)][group, name].append(state)
+    return {
+        key: {taxon: together(its[taxon]) for taxon in sorted(its)}
+        for key, its in sorted(states.items())
+    }
+
+
+def _counts(states: dict[str, dict[Taxon, State]]) -> list[tuple[str, str, int, int]]:
+    """For each unit and group: the taxa found, and those not checked."""
+    rows = []
+    for unit, taxa in states.items():
+        for group in [*sorted({group for group, _ in taxa} - {"", _ALL}), _ALL]:
+            names = defaultdict(list)  # a taxon in two groups is still one
+            for (its_group, name), state in taxa.items():
+                if group in (_ALL, its_group):
+                    names[name].append(state)
+            its = list(map(together, names.values()))
+            rows.append(
+                (unit, group, its.count(State.FOUND), sum(not state.is_decided for state in its))
+            )
+    return rows
+
+
+def _bars(rows: Sequence[tuple[str, str, float, float | None]]) -> Callable[[Axes], None]:
+    def panel(axes: Axes) -> None:
+        units = list(dict.fromkeys(unit for unit, *_ in rows))
+        groups = sorted({group for _, group, *_ in rows} - {_ALL}) or [_ALL]
+        width, bars = min(0.8, 0.2 * len(units) + 0.2) / len(groups), []
+        for place, group in enumerate(groups):
+            its = [
+                (units.index(unit), value, np.nan if error is None else error)
+                for unit, g, value, error in rows
+                if g == group
+            ]
+            at, values, errors = np.array(its).T
+            bars.append(
+                axes.bar(
+                    at + (place - (len(groups) - 1) / 2) * width, values, 0.95 * width, yerr=errors
+                )
+            )
+        axes.set_xticks(range(len(units)), units, rotation=45 if len(units) > 8 else 0)
+        axes.set(ylabel="taxa", xlim=(-0.6, len(units) - 0.4))
+        axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+        if groups != [_ALL]:
+            axes.legend(bars, groups, loc="center left", bbox_to_anchor=(1, 0.5))
+
+    return panel

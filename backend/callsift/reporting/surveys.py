@@ -1,0 +1,174 @@
+"""What one `best` campaign found, where and when. Only such a campaign searches all sites alike."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from enum import IntEnum
+
+from callsift.core.campaigns import Campaign
+from callsift.core.errors import CallsiftError
+from callsift.core.nouns import Answer, Segment, Target
+from callsift.core.options import Key, Plan
+from callsift.core.text import listed
+from callsift.learning.knowledge import Knowledge
+from callsift.ranking.groups import divide
+from callsift.reporting.document import MissingError, command
+from callsift.store import campaigns
+from callsift.store.catalogue import Catalogue
+
+_OCCASIONS = (Key.NIGHT, Key.DAY, Key.WEEK, Key.MONTH)
+
+
+class State(IntEnum):
+    """Several together have the highest of their states."""
+
+    NOT_RECORDED = 0
+    UNDECIDED = 1  # every clip was skipped or unsure
+    NOT_FOUND = 2
+    NOT_CHECKED = 3
+    FOUND = 4
+
+    def __str__(self) -> str:
+        names = "not recorded", "not checked", "checked, not found", "not checked", "found"
+        return names[self]
+
+    @property
+    def is_decided(self) -> bool:
+        return self in (State.FOUND, State.NOT_FOUND)
+
+
+def together(states: Iterable[State]) -> State:
+    return max(states, default=State.NOT_RECORDED)
+
+
+Cell = tuple[
+    str, str
+]  # a site and an occasion; either is empty if the campaign did not divide by it
+
+
+@dataclass(frozen=True)
+class Survey:
+    campaign: Campaign
+    occasion: Key | None
+    hours: dict[Cell, float]  # recorded
+    states: dict[Target, dict[Cell, State]]
+    listed: dict[Target, set[Segment]]
+
+    @property
+    def sites(self) -> list[str]:
+        return sorted({site for site, _ in self.hours} - {""})
+
+    @property
+    def occasions(self) -> list[str]:
+        """From the first to the last, with those between that nobody recorded."""
+        if not self.occasion:
+            return [""]
+        first, *_, last = sorted(2 * [when for _, when in self.hours])
+        begin, end = (date.fromisoformat(f"{when}-01"[:10]) for when in (first, last))
+        days = range(0, (end - begin).days + 1, 7 if self.occasion == Key.WEEK else 1)
+        return list(
+            dict.fromkeys((begin + timedelta(day)).isoformat()[: len(first)] for day in days)
+        )
+
+    def by_site(self, target: Target) -> dict[str, list[State]]:
+        """Over its recorded occasions."""
+        states = defaultdict(list)
+        for (site, _), state in self.states[target].items():
+            states[site].append(state)
+        return states
+
+    def has_sites_of(self, target: Target) -> bool:
+        return bool(self.sites) and target in self.states
+
+    def require_sites(self) -> None:
+        if not self.sites:
+            raise MissingError(
+                f"{self.campaign.name} was not per site, so it did not search the sites alike.",
+                to_start(list(self.states)),
+            )
+
+
+def read(catalogue: Catalogue, knowledge: Sequence[Knowledge], name: str | None) -> Survey:
+    campaign = _chosen(catalogue, [known.target for known in knowledge], name)
+    per, archive = campaign.brief.per, knowledge[0].archive
+    occasion = next((key for key in _OCCASIONS if key in per), None)
+    keys = [Key.SITE, *filter(None, [occasion])]
+    grouping = divide(catalogue, campaign.brief.selection, keys)
+    by_site = Key.SITE in per or Key.RECORDING in per or len({g[0] for g in grouping.groups}) == 1
+    cells = [(group[0] * by_site, group[-1] * bool(occasion)) for group in grouping.groups]
+    hours: defaultdict[Cell, float] = defaultdict(float)
+    for cell, recorded in zip(
+        cells, archive.hours(grouping.pool, len(cells)).tolist(), strict=True
+    ):
+        if recorded:
+            hours[cell] += recorded
+
+    states, lists = {}, {}
+    for known in (each for each in knowledge if each.target in campaign.targets):
+        asked = [each.segment for each in campaigns.questions(catalogue, campaign, known.target)]
+        answered = {
+            v.segment for v in known.verdicts if v.campaign == campaign.id
+        } | known.labels.keys()
+        found = defaultdict(list)
+        for segment, group in zip(asked, grouping.pool.groups_of(archive.ids(asked)), strict=True):
+            if group >= 0:
+                found[cells[group]].append(_state(known.labels.get(segment), segment in answered))
+        states[known.target] = {
+            cell: together(found[cell] or [State.NOT_CHECKED]) for cell in sorted(hours)
+        }
+        lists[known.target] = set(asked)
+    return Survey(campaign, occasion, dict(hours), states, lists)
+
+
+def read_if_any(
+    catalogue: Catalogue, knowledge: Sequence[Knowledge], name: str | None
+) -> Survey | None:
+    targets = [known.target for known in knowledge]
+    return (
+        read(catalogue, knowledge, name) if name or _candidates(catalogue, targets, None) else None
+    )
+
+
+def _state(label: Answer | None, is_answered: bool) -> State:
+    decided = {Answer.POSITIVE: State.FOUND, Answer.NEGATIVE: State.NOT_FOUND}
+    return decided.get(
+        label or Answer.UNSURE, State.UNDECIDED if is_answered else State.NOT_CHECKED
+    )
+
+
+def _candidates(catalogue: Catalogue, targets: list[Target], name: str | None) -> list[Campaign]:
+    return [
+        each
+        for each in ([campaigns.named(catalogue, name)] if name else campaigns.every(catalogue))
+        if each.brief.plan == Plan.BEST
+        and set(targets) & set(each.targets)
+        and (name or not each.closed)
+    ]
+
+
+def _chosen(catalogue: Catalogue, targets: list[Target], name: str | None) -> Campaign:
+    surveys = _candidates(catalogue, targets, name)
+    if len(surveys) == 1:
+        return surveys[0]
+    if name:
+        raise CallsiftError(
+            f"{name} is not a `best` campaign for these targets. See `callsift campaigns`."
+        )
+    if surveys:
+        raise MissingError(
+            "Rates come from one `best` campaign, and there are "
+            f"{listed([s.name for s in surveys])}. "
+            "Repeat your command with the name of one:",
+            f"--campaign {surveys[-1].name}",
+        )
+    raise MissingError(
+        "Rates, histories and richness need a `best` campaign, which searches all sites alike.",
+        to_start(targets),
+    )
+
+
+def to_start(targets: list[Target]) -> str:
+    if len(targets) > 1:
+        return command("label", "--all", "--plan", "best", "--per", "site,example")
+    return command("label", targets[0].name, "--plan", "best", "--per", "site,night")

@@ -1,0 +1,51 @@
+"""The demo's survey, answered by script from its known truth, and the report in docs/."""
+
+import csv
+import shutil
+import tempfile
+from pathlib import Path
+
+from callsift import Workspace
+from callsift.demo.survey import TARGET, Survey
+from scripts.answering import answer, by_truth
+from scripts.measuring import begin
+from scripts.start import ROOT
+
+OTHERS = {"frog": "frogs", "owl": "birds", "cricket": "insects"}
+
+
+def add_others(workspace: Workspace, survey: Survey) -> None:
+    """Each from the first segment that holds it and nothing else."""
+    slots: dict[tuple[str, int], list[str]] = {}
+    for row in csv.DictReader(survey.truth.read_text("utf-8").splitlines()):
+        slots.setdefault((row["file"], int(float(row["start_s"]) // 3 * 3)), []).append(
+            row["label"]
+        )
+    for name, group in OTHERS.items():
+        file, start = next(place for place, labels in slots.items() if labels == [name])
+        workspace.add(name, f"{survey.folder / file}@{start}")
+        workspace.describe(name, group=group)
+    workspace.describe(TARGET, group="birds")
+
+
+def main() -> None:
+    parser = begin(__doc__)
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep the workspace")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = parser.parse_args().keep or Path(scratch)
+        survey = Survey(folder.resolve() / "survey")
+        survey.generate()
+        with Workspace(folder / "workspace") as workspace:
+            workspace.embed(survey.recordings)
+            workspace.import_sites(survey.sites)
+            workspace.add(TARGET, survey.example)
+            judge = by_truth(survey.truth)
+            answer(workspace, workspace.plan(TARGET).name, judge, limit=15)
+            answer(workspace, workspace.plan(TARGET, plan="best", per="site,night").name, judge)
+            answer(workspace, workspace.plan(TARGET, plan="audit", size=150).name, judge)
+            workspace.report(TARGET, out=folder / "report.html")
+        shutil.copy(folder / "report.html", ROOT / "docs" / "demo-report.html")
+
+
+if __name__ == "__main__":
+    main()
