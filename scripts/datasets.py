@@ -37,10 +37,13 @@ class Data:
 
 
 @cache
-def load(name: str, cache_name: str = "embedded") -> Data:
-    folder, path = REFERENCE / "data" / name, ROOT / ".cache" / cache_name / name
+def load(name: str) -> Data:
+    folder, path = REFERENCE / "data" / name, ROOT / ".cache" / "embedded" / name
     with Workspace(path) as workspace:
-        workspace.embed(folder / "audio")
+        if not workspace.exists() or workspace.status().recordings < len(
+            _rows(folder / "files.csv")
+        ):
+            workspace.embed(folder / "audio")
     catalogue = Catalogue.open(path)
     archive = Archive(catalogue)
     ids = archive.pool.at(np.arange(archive.pool.size))

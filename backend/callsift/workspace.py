@@ -13,7 +13,7 @@ from callsift.core.errors import CallsiftError
 from callsift.core.files import output_file
 from callsift.core.framing import Framing
 from callsift.core.nouns import Example, Site, Target
-from callsift.core.options import Format, Layout, Plan, Split, one_of
+from callsift.core.options import Format, Layout, Metric, Plan, Split, one_of
 from callsift.core.selection import Hours, Selection
 from callsift.core.text import checked_name
 from callsift.encoders import Encoder
@@ -37,6 +37,7 @@ from callsift.store import examples as stored_examples
 from callsift.store.catalogue import Catalogue
 
 if TYPE_CHECKING:  # slow to import, and only some verbs need them
+    from callsift.ingest.truth import Simulated
     from callsift.learning.search import Match
     from callsift.learning.status import AnnotatorStatus, CampaignStatus, Status, TargetStatus
     from callsift.studio.session import Session
@@ -362,6 +363,24 @@ class Workspace:
             campaign=campaign,
         )
         return export(kind, request)
+
+    def simulate(
+        self,
+        target: str,
+        *,
+        truth: StrPath,
+        verdicts: int,
+        noise: float = 0,
+        seed: int = 0,
+        metric: str | None = None,
+    ) -> "list[Simulated]":
+        """What `label` would ask, and be told, by a table of known labels. It changes nothing."""
+        from callsift.ingest.truth import run
+
+        chosen = one_of(Metric, metric, "--metric") if metric else None
+        return run(
+            self._catalogue, self._target(target), Path(truth), verdicts, noise, seed, chosen
+        )
 
     def status(self) -> "Status":
         from callsift.learning import status

@@ -60,3 +60,23 @@ def search(
     with opened(workspace) as work:
         names = options.chosen(work, targets, every, group)
         matches(work.search(*names, top=top, metric=metric, round=round, per=per or (), **where))
+
+
+def simulate(
+    target: str,
+    truth: Annotated[Path, Option(help="A table of known labels: file,start_s,end_s,label.")],
+    verdicts: Annotated[int, Option(min=1, help="How many to give.")] = 50,
+    noise: Annotated[float, Option(min=0, max=1, help="The share of them that is wrong.")] = 0,
+    seed: Annotated[int, Option(help="Decides which are wrong.")] = 0,
+    metric: options.Metric = None,
+    workspace: options.WorkspaceFolder = None,
+) -> None:
+    """Try the build plan against labels that you already have. Nothing is changed."""
+    from callsift.cli.views.targets import simulated
+
+    with opened(workspace) as work:
+        simulated(
+            work.simulate(
+                target, truth=truth, verdicts=verdicts, noise=noise, seed=seed, metric=metric
+            )
+        )

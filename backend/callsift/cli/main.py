@@ -19,7 +19,7 @@ app = Typer(
 for command in (
     *(labelling.demo, labelling.run, recordings.embed, recordings.recordings, recordings.sites),
     *(finding.add, finding.search, labelling.label, labelling.serve, labelling.status),
-    *(results.report, results.export, labelling.screen),
+    *(results.report, results.export, finding.simulate, labelling.screen),
 ):
     app.command()(command)
 app.add_typer(importing.app, name="import")

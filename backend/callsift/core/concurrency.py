@@ -3,8 +3,12 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
+from contextlib import AbstractContextManager
+from functools import cache
 from itertools import islice
 from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -38,3 +42,12 @@ def interleaved(streams: Iterator[Iterator[T]], pool: Executor, width: int) -> I
         for following in [stream] if items else islice(streams, 1):
             advance(following)
         yield from items
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """For small products, and for work that already has a thread on each core."""
+    limited: AbstractContextManager[object] = _libraries().limit(limits=1)
+    return limited
+
+
+_libraries = cache(ThreadpoolController)  # finding them takes longer than a round

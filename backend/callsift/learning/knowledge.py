@@ -71,9 +71,15 @@ class Knowledge:
             )
         ]
 
+    def newest(self, is_target: bool, count: int) -> Integers:
+        """Of the labels of one kind."""
+        heard = self.answered
+        return heard[np.isin(heard, self.ids[self.is_target == is_target])][-count:]
+
+    @cached_property
     def answered(self) -> Integers:
-        """Skips too."""
-        return self.archive.ids(verdict.segment for verdict in self.verdicts)
+        """In order, and skips too."""
+        return self.archive.ids(dict.fromkeys(verdict.segment for verdict in self.verdicts))
 
     def _trained(self) -> Round:
         weights, bias = train(self.archive, self.example_embeddings, self.ids, self.is_target, SEED)

@@ -3,13 +3,11 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
 from dataclasses import dataclass
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from callsift.core.concurrency import mapped
+from callsift.core.concurrency import mapped, one_blas_thread
 from callsift.core.units import Floats, Integers
 from callsift.ranking import kernels
 from callsift.ranking.scorers import Scorer
@@ -49,8 +47,7 @@ def scored(
     if threads == 1 or pool.size * len(scorer.vectors) < _WORTH_THREADS:
         yield from map(score, archive.blocks(pool))
         return
-    one_each = threadpool_limits(1) if len(scorer.vectors) > 1 else nullcontext()
-    with ThreadPoolExecutor(threads) as workers, one_each:
+    with ThreadPoolExecutor(threads) as workers, one_blas_thread():
         yield from mapped(score, archive.blocks(pool), workers, 2 * threads)
 
 
@@ -85,10 +82,10 @@ def best_apart(archive: Archive, pool: Pool, scorers: Sequence[Scorer], top: int
     """The same, less any segment that overlaps a better one: that is one call, heard twice."""
     reach = archive.framing.reach
     rankings = best(archive, pool, scorers, top * (2 * reach + 1))
-    return [_apart(ranking, reach, top) for ranking in rankings] if reach else rankings
+    return [apart(ranking, reach, top) for ranking in rankings] if reach else rankings
 
 
-def _apart(ranking: Ranking, reach: int, top: int) -> Ranking:
+def apart(ranking: Ranking, reach: int, top: int) -> Ranking:
     covered: set[tuple[int, int]] = set()
     keep = []
     pairs = zip(ranking.groups.tolist(), ranking.ids.tolist(), strict=True)

@@ -1,12 +1,14 @@
 """Every stored embedding, as arrays, found by segment id."""
 
 from collections.abc import Iterable, Iterator
+from copy import copy
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 
 from callsift.core.errors import CallsiftError
@@ -16,9 +18,10 @@ from callsift.core.units import HOUR, Floats, Integers
 from callsift.store import shards
 from callsift.store.catalogue import Catalogue
 from callsift.store.pool import Pool, overlaps, ranges
-from callsift.store.rows import Rows, row_bytes
+from callsift.store.rows import Rows, row_bytes, unit_length
 
 _BLOCK_ROWS = 1 << 15
+_TYPICAL = 4000  # segments
 _MOST_MAPS = 100  # each holds a file open, and macOS allows a process only 256
 
 
@@ -87,6 +90,25 @@ class Archive:
 
     def refreshed(self) -> "Archive":
         return self if _revision(self._catalogue) == self._revision else Archive(self._catalogue)
+
+    def narrowed(self, pool: Pool) -> "Archive":
+        """As if it held nothing else to search."""
+        narrow = copy(self)
+        narrow.pool = self.searchable(pool)
+        narrow.__dict__.pop("scales", None)
+        if narrow.pool.size:
+            narrow.mean = narrow._typical().mean(axis=0)
+        return narrow
+
+    def sample(self, count: int, rng: Generator) -> Integers:
+        return self.pool.at(rng.choice(self.pool.size, min(count, self.pool.size), replace=False))
+
+    @cached_property
+    def scales(self) -> Floats:
+        """They even out how much each value varies, and keep the total."""
+        spreads = self._typical().std(axis=0) + 1e-6
+        scales = 1 / (spreads + spreads.mean() / 5)
+        return np.asarray(scales * np.linalg.norm(spreads) / np.linalg.norm(spreads * scales))
 
     def searchable(self, pool: Pool) -> Pool:
         """Just those of a pool's segments that are stored, and part of the archive."""
@@ -164,6 +186,9 @@ class Archive:
                     np.minimum(ends[part], edge + _BLOCK_ROWS) - begins[part] - skipped,
                     groups[part],
                 )
+
+    def _typical(self) -> Floats:
+        return unit_length(self.rows(self.sample(_TYPICAL, np.random.default_rng(0))).embeddings())
 
     def _runs_of(self, ids: Integers) -> Integers:
         return np.searchsorted(self._starts, ids, side="right") - 1

@@ -9,6 +9,7 @@ from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Question, Task
 from callsift.core.options import Plan
 from callsift.learning.agenda import Agenda
+from callsift.learning.plans.build import SEEDS, SPARES
 from callsift.store import tasks
 from callsift.studio.client import Client, StudioError
 from callsift.studio.media import Media
@@ -17,7 +18,6 @@ from callsift.studio.reader import Reader
 
 log = logging.getLogger(__name__)
 
-_SEEDS = 5
 _SPARES_OF_A_LIST = 10  # they cost nothing if verdicts do not change the ranking
 _PATIENCE_SECONDS = 0.3  # for a round in training, and only while a spare is in hand
 _POLL_SECONDS, _IDLE_POLL_SECONDS = 1, 3
@@ -114,7 +114,7 @@ class Feeder:
     def _wanted(self) -> int:
         """Every spare task was chosen without the verdicts before it, so as few as is safe."""
         people = max(self._reader.active_annotators(), self._campaign.team.annotators)
-        return max(2 * people, 0 if self.planner.adapts else _SPARES_OF_A_LIST)
+        return max(SPARES * people, 0 if self.planner.adapts else _SPARES_OF_A_LIST)
 
     def _top_up(self) -> None:
         if not self._screen_works:
@@ -126,7 +126,7 @@ class Feeder:
         created = tasks.count(self._catalogue, self.project)
         spares = tasks.spares(self._catalogue, self.project)
         is_new = created == len(waiting) and self._campaign.brief.plan == Plan.BUILD
-        missing = max(self._wanted(), _SEEDS * is_new) - spares
+        missing = max(self._wanted(), SEEDS * is_new) - spares
         can_wait = missing > 0 and self.planner.adapts and 2 * spares >= self._wanted()
         self._agenda.wait(_PATIENCE_SECONDS if can_wait else 0)
         for number in range(created, created + missing):

@@ -4,11 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from callsift.cli.terminal import is_for_people, print_csv, print_records, print_table, say
-from callsift.core.nouns import Example
+from callsift.core.nouns import Answer, Example
+from callsift.core.text import counted
 from callsift.core.units import SECOND, clock
 from callsift.ingest.examples import Excerpt
 
 if TYPE_CHECKING:
+    from callsift.ingest.truth import Simulated
     from callsift.learning.search import Match
 
 
@@ -56,3 +58,19 @@ def matches(found: "Sequence[Match]") -> None:
         del columns["target"]
     shown = {name: cell for name, cell in columns.items() if any(map(cell, found))}
     print_table(list(shown), ([cell(match) for cell in shown.values()] for match in found))
+
+
+def simulated(asked: "Sequence[Simulated]") -> None:
+    from callsift.ingest.truth import Simulated
+
+    if is_for_people():
+        print_table(
+            ["file", ">at", "verdict"], ((a.file.name, clock(a.start_s), a.verdict) for a in asked)
+        )
+    else:
+        print_records(Simulated, asked)
+    found = [each.file for each in asked if each.verdict == Answer.POSITIVE]
+    say(
+        f"{counted(len(found), 'positive')} in {counted(len(asked), 'verdict')}, from "
+        f"{counted(len(set(found)), 'recording')}."
+    )

@@ -1,4 +1,4 @@
-"""Build a recogniser: ask what it is most sure of, and retrain on every answer."""
+"""Build a recogniser: ask what is likeliest to be the call, and retrain on every answer."""
 
 import numpy as np
 
@@ -9,10 +9,14 @@ from callsift.core.units import Integers
 from callsift.learning.knowledge import Knowledge
 from callsift.learning.labels import last_words, resolve
 from callsift.learning.plans.base import Planner, Progress, clear_of
+from callsift.learning.promise import CANDIDATES, adjacent, promise
 from callsift.ranking import scan
+from callsift.ranking.scan import Ranking
 from callsift.store import verdicts
 from callsift.store.pool import Pool
 
+SEEDS = 5  # tasks before the first verdict
+SPARES = 2  # tasks kept ready for each annotator
 RECENT = 30  # clips, over which the yield is given
 _LENGTH = 100  # enough to feed a team while a slow round trains
 
@@ -20,11 +24,24 @@ _LENGTH = 100  # enough to feed a team while a slow round trains
 def questions(
     known: Knowledge, pool: Pool, asked: Integers, metric: Metric | None, count: int
 ) -> list[Question]:
-    """The unasked segments most likely to be the target: by distance, then by confidence."""
+    """The unasked segments most likely to be the target: at first simply the nearest."""
     archive = known.archive
-    pool = clear_of(pool, np.concatenate([asked, known.answered()]), archive.framing.reach)
-    [ranking] = scan.best_apart(archive, pool, [known.scorer(metric)], count)
-    return known.questions(ranking, metric)
+    pool = clear_of(pool, np.concatenate([asked, known.answered]), archive.framing.reach)
+    if not known.has_labels:
+        return known.questions(
+            scan.best_apart(archive, pool, [known.nearness(metric)], count)[0], metric
+        )
+    [best] = scan.best_apart(archive, pool, [known.scorer()], CANDIDATES)
+    beside = adjacent(known, known.newest(True, CANDIDATES // 4)).ravel()
+    ids = np.union1d(
+        best.ids, beside[(pool.groups_of(beside) >= 0) & (archive.pool.groups_of(beside) >= 0)]
+    )
+    merits = promise(known, ids, np.setdiff1d(asked, known.answered)) if len(ids) else ids
+    ranking = Ranking(ids, merits.astype(np.float32), np.zeros_like(ids))
+    return known.questions(
+        scan.apart(ranking[np.argsort(-merits, kind="stable")], archive.framing.reach, count),
+        metric,
+    )
 
 
 class Build(Planner):

@@ -50,7 +50,7 @@ class Presence(Planner):
     def rank(self, known: Knowledge, pool: Pool) -> list[Question]:
         archive = known.archive
         pool = pool.of_groups(np.flatnonzero(self._is_open(self.standing(known.target))))
-        asked = np.concatenate([archive.ids(self.asked(known.target)), known.answered()])
+        asked = np.concatenate([archive.ids(self.asked(known.target)), known.answered])
         pool = clear_of(pool, asked, archive.framing.reach)
         depth = max(2, _DEPTH // len(self.grouping.groups))
         [ranking] = scan.best_apart(archive, pool, [self.scorer(known)], depth)
