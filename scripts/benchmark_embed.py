@@ -1,15 +1,19 @@
-"""Embedding an hour of WAV, beside `birdnet` 1.3.1; and how soon --help answers."""
+"""Embedding archives of several shapes, beside `birdnet` 1.3.1; and how soon --help answers."""
 
 import shutil
 import statistics
 import subprocess
 import tempfile
 import timeit
+import wave
+from itertools import chain
 from pathlib import Path
+
+import av
 
 from callsift import Workspace
 from callsift.encoders import BIRDNET
-from callsift.encoders.birdnet import WEIGHTS
+from callsift.encoders.birdnet_2 import WEIGHTS
 from callsift.encoders.weights import fetch
 from scripts.measuring import CALLSIFT, Cost, begin, measure, peer, write_recording
 
@@ -22,7 +26,7 @@ if __name__ == "__main__":
     model = birdnet.load_custom(
         "acoustic", "2.4", "tf", weights, labels, library="litert", check_validity=False
     )
-    assert model.encode(audio, n_workers=os.cpu_count()).embeddings.shape[1:] == (1200, 1024)
+    assert model.encode(audio, n_workers=os.cpu_count()).embeddings.shape[2] == 1024
 """
 
 
@@ -36,20 +40,37 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        hour = write_recording(folder / "hour.wav", 60)
         program, weights, labels = (folder / name for name in ("p.py", "w.tflite", "labels.txt"))
         program.write_text(PEER_PROGRAM)
         weights.write_bytes(fetch(WEIGHTS))
         labels.write_text("\n".join(f"class{n}_Class {n}" for n in range(6522)))
 
-        ours, theirs = [], []
-        for _ in range(arguments.repeats):
-            ours.append(embed(hour, segments=1200))
-            theirs.append(measure(python, program, weights, labels, hour))
-        ratio = show("birdnet 1.3.1, 1 h", theirs) / show("callsift, 1 h", ours)
-        print(f"callsift is {ratio:.2f} times as fast")
+        cases = {
+            "1 h of 48 kHz WAV": (write_recording(folder / "hour.wav", 60), 1200),
+            "1 h of 22.05 kHz FLAC": (as_flac(folder / "hour.wav"), 1200),
+            "2,000 files of 10 s": (short_files(folder / "hour.wav", 2000), 8000),
+        }
         if arguments.long:
-            show("callsift, 12 h", [embed(write_recording(folder / "long.wav", 720), 14_400)])
+            cases["one 12 h WAV"] = write_recording(folder / "long.wav", 720), 14_400
+        print("| audio | callsift | in float32 | `birdnet` 1.3.1 | times as fast | cores busy |")
+        for name, (audio, segments) in cases.items():
+            runs = [
+                (
+                    embed(audio, segments),
+                    embed(audio, segments, float32=True),
+                    measure(python, program, weights, labels, audio),
+                )
+                for _ in range(arguments.repeats if segments == 1200 else 1)
+            ]
+            ours, exact, theirs = (
+                sorted(costs, key=lambda c: c.seconds)[len(runs) // 2]
+                for costs in zip(*runs, strict=True)
+            )
+            ratios = f"{theirs.seconds / ours.seconds:.1f}, {theirs.seconds / exact.seconds:.1f}"
+            print(
+                f"| {name} | {ours} | {exact} | {theirs} | {ratios} | {ours.cores:.2f} |",
+                flush=True,
+            )
 
     helps = timeit.repeat(
         lambda: subprocess.run([CALLSIFT, "--help"], capture_output=True, check=True), number=1
@@ -57,20 +78,33 @@ def main() -> None:
     print(f"callsift --help: median {statistics.median(helps):.2f} s")
 
 
-def embed(audio: Path, segments: int) -> Cost:
+def embed(audio: Path, segments: int, *, float32: bool = False) -> Cost:
     folder = audio.with_name("workspace")
-    cost = measure(CALLSIFT, "embed", audio, "--workspace", folder)
+    cost = measure(CALLSIFT, "embed", audio, "--workspace", folder, CALLSIFT_FLOAT32="1" * float32)
     with Workspace(folder) as workspace:
         assert workspace.status().segments == segments
     shutil.rmtree(folder)
     return cost
 
 
-def show(name: str, costs: list[Cost]) -> float:
-    median = statistics.median(cost.seconds for cost in costs)
-    each = ", ".join(f"{cost.seconds:.1f}" for cost in costs)
-    print(f"{name}: median {median:.1f} s ({each}); {max(c.megabytes for c in costs):.0f} MB")
-    return median
+def as_flac(source: Path) -> Path:
+    with av.open(source) as original, av.open(source.with_suffix(".flac"), "w") as copy:
+        stream = copy.add_stream("flac", 22_050, layout="mono")
+        assert isinstance(stream, av.AudioStream)
+        for frame in chain(original.decode(audio=0), [None]):
+            copy.mux(stream.encode(frame))
+    return source.with_suffix(".flac")
+
+
+def short_files(source: Path, count: int) -> Path:
+    (folder := source.with_name("short")).mkdir()
+    with wave.open(str(source)) as original:
+        for number in range(count):
+            original.setpos(number * 80_000)
+            with wave.open(str(folder / f"{number}.wav"), "wb") as file:
+                file.setparams(original.getparams())
+                file.writeframes(original.readframes(480_000))
+    return folder
 
 
 if __name__ == "__main__":

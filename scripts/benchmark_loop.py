@@ -3,12 +3,13 @@
 import statistics
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
 from callsift import Workspace
-from callsift.studio.client import Client
+from callsift.studio.client import Client, Json
 from scripts.annotator import Annotator
 from scripts.measuring import begin, free_port, write_recording
 
@@ -27,33 +28,35 @@ def main() -> None:
         with workspace.label("call", port=free_port(), studio_port=free_port()) as session:
             assert session.login
             with closing(Client(session.server, session.login.token)) as client:
-                delays = label(Annotator(client, session.project), SEEDED + verdicts)
-
-    late = sum(delay == float("inf") for delay in delays)
-    print(
-        f"submit to re-ranked task, {len(delays)} verdicts: "
-        f"median {statistics.median(delays):.2f} s, "
-        f"95th percentile {sorted(delays)[int(0.95 * len(delays))]:.2f} s, never {late}"
-    )
+                label(
+                    Annotator(client, session.project),
+                    verdicts,
+                    lambda data: data["start_s"] % 9 == 0,
+                )
 
 
-def label(annotator: Annotator, verdicts: int) -> list[float]:
+def label(annotator: Annotator, verdicts: int, is_call: Callable[[Json], bool]) -> None:
     submitted = {}
     task = annotator.open_next()
-    for round_number in range(1, verdicts + 1):
+    for round_number in range(1, SEEDED + verdicts + 1):
         submitted[round_number] = time.time()
-        annotator.answer(task, "positive" if round_number % 3 == 0 else "negative")
+        annotator.answer(task, "positive" if is_call(task["data"]) else "negative")
         task = annotator.open_next()
         time.sleep(1)  # listening
     queued = [
         (each["data"]["round"], datetime.fromisoformat(each["created_at"]).timestamp())
         for each in annotator.tasks()
     ]
-    return [
+    delays = [
         min((at for made_in, at in queued if made_in >= number), default=float("inf")) - moment
         for number, moment in submitted.items()
         if number > SEEDED
     ]
+    print(
+        f"submit to re-ranked task, {len(delays)} verdicts: "
+        f"median {statistics.median(delays):.2f} s, "
+        f"95th percentile {sorted(delays)[int(0.95 * len(delays))]:.2f} s"
+    )
 
 
 if __name__ == "__main__":

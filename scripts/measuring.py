@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 import wave
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,19 +26,29 @@ CALLSIFT = Path(sys.executable).with_name("callsift")
 class Cost:
     seconds: float
     megabytes: float  # the peak resident memory of the process and its children, summed
+    private_megabytes: float  # the same, less mapped files
+    cores: float  # kept busy by the process itself
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.megabytes:,.0f} MB"
 
 
-def measure(*command: str | Path) -> Cost:
-    started, peak = time.perf_counter(), 0
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    while True:
-        with suppress(psutil.Error):
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_info().rss for member in family))
-        with suppress(psutil.TimeoutExpired):
-            if process.wait(0.1) != 0:
-                raise SystemExit(f"This failed: {' '.join(map(str, command))}")
-            return Cost(time.perf_counter() - started, peak / 1e6)
+def measure(*command: str | Path, **environment: str) -> Cost:
+    started, peak, private, before = time.perf_counter(), 0, 0, os.times()
+    quiet = subprocess.DEVNULL
+    process = subprocess.Popen(command, stdout=quiet, stderr=quiet, env=os.environ | environment)
+    with ThreadPoolExecutor(1) as waiter:
+        ended = waiter.submit(lambda: (process.wait(), time.perf_counter()))
+        while not wait([ended], 0.1).done:
+            with suppress(psutil.Error):
+                root = psutil.Process(process.pid)
+                usage = [each.memory_info() for each in (root, *root.children(recursive=True))]
+                peak = max(peak, sum(each.rss for each in usage))
+                private = max(private, sum(each.rss - getattr(each, "shared", 0) for each in usage))
+    if process.returncode:
+        raise SystemExit(f"This failed: {' '.join(map(str, command))}")
+    seconds, busy = ended.result()[1] - started, sum(os.times()[2:4]) - sum(before[2:4])
+    return Cost(seconds, peak / 1e6, private / 1e6, busy / seconds)
 
 
 def begin(description: str | None) -> argparse.ArgumentParser:

@@ -79,7 +79,7 @@ def main(action: str = "", *options: str) -> int | str | None:
         install("studio")
         return hand_over(PROGRAMS / "callsift", "demo", *options)
     if action == "test":
-        install("studio,dev")
+        install("studio,cluster,tensorflow,dev")
         provide_weights()
         provide_browser()
         return hand_over(PYTHON, "-m", "pytest", *options, cwd=ROOT)

@@ -9,14 +9,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
 from callsift.core.campaigns import Brief, Team
+from callsift.core.cluster import Cluster
 from callsift.core.errors import CallsiftError
 from callsift.core.files import output_file
 from callsift.core.framing import Framing
 from callsift.core.nouns import Example, Site, Target
-from callsift.core.options import Format, Layout, Metric, Plan, Split, one_of
+from callsift.core.options import Device, Format, Layout, Metric, Plan, Split, one_of
 from callsift.core.selection import Hours, Selection
 from callsift.core.text import checked_name
-from callsift.encoders import Encoder
+from callsift.encoders import Encoder, encoder_named
 from callsift.formats import sites as site_table
 from callsift.ingest import (
     described,
@@ -26,13 +27,14 @@ from callsift.ingest import (
     imported_labels,
     inventory,
     label_sources,
+    reembedding,
     settings,
     tracks,
 )
-from callsift.ingest.discovery import discover_audio, existing
+from callsift.ingest.discovery import Discovery, discover_audio, existing
 from callsift.ingest.examples import Excerpt
 from callsift.ingest.placing import Placing
-from callsift.store import campaigns, targets, verdicts
+from callsift.store import campaigns, targets, upkeep, verdicts
 from callsift.store import examples as stored_examples
 from callsift.store.catalogue import Catalogue
 
@@ -79,8 +81,10 @@ class Server(TypedDict, total=False):
 class Workspace:
     """A folder of embeddings, targets and verdicts. It is created when first written to."""
 
-    def __init__(self, path: StrPath) -> None:
+    def __init__(self, path: StrPath, *, scheduler: str | None = None) -> None:
+        """With the address of a Dask scheduler, embedding and full scans run on its cluster."""
         self.path = Path(path).expanduser().resolve()
+        self._scheduler = scheduler
         self._opened: Catalogue | None = None
 
     def embed(
@@ -91,6 +95,7 @@ class Workspace:
         overlap: float | None = None,
         speed: float | None = None,
         hours: str | None = None,
+        device: str = Device.CPU,
         on_progress: embedding.OnProgress = lambda share: None,
         **place: Unpack[Place],
     ) -> embedding.Embedded:
@@ -98,8 +103,15 @@ class Workspace:
         encoder, framing = self.settings(model, overlap, speed)
         placing, wanted = Placing.parse(**place), Hours.parse(hours) if hours else None
         found = discover_audio([Path(path) for path in paths])
-        order = embedding.Order(found, jobs, placing, wanted, on_progress=on_progress)
-        encode = encoder.load()
+        order = embedding.Order(
+            found,
+            jobs,
+            placing,
+            wanted,
+            device=one_of(Device, device, "--device"),
+            on_progress=on_progress,
+        )
+        encode = encoder.load(Device.CPU if self._scheduler else order.device)
         return embedding.embed(self._created(encoder, framing), encode, order)
 
     def import_embeddings(
@@ -392,6 +404,45 @@ class Workspace:
 
         return status.of_target(self._catalogue, self._target(name))
 
+    def check(self) -> list[upkeep.Finding]:
+        return list(upkeep.check(self._catalogue))
+
+    def mend(self) -> int:
+        """Forget damaged embeddings, so that `embed` makes them again. Returns how many."""
+        return upkeep.mend(self._catalogue)
+
+    def backup(self, folder: StrPath) -> None:
+        upkeep.back_up(self._catalogue, Path(folder).expanduser().resolve())
+
+    def reembed(
+        self,
+        folder: StrPath,
+        *,
+        model: str | None = None,
+        overlap: float | None = None,
+        speed: float | None = None,
+        hours: str | None = None,
+        jobs: int | None = None,
+        device: str = Device.CPU,
+        on_progress: embedding.OnProgress = lambda share: None,
+    ) -> embedding.Embedded:
+        """Make a new workspace there, with the same sites, targets, examples and verdicts."""
+        old, earlier = self._catalogue, self._catalogue.framing
+        encoder = encoder_named(model) if model else old.encoder
+        framing = encoder.framing(
+            earlier.overlap if overlap is None else overlap, speed or earlier.speed
+        )
+        order = embedding.Order(
+            Discovery(),
+            jobs,
+            hours=Hours.parse(hours) if hours else None,
+            device=one_of(Device, device, "--device"),
+            on_progress=on_progress,
+        )
+        return reembedding.reembed(
+            old, Path(folder).expanduser().resolve(), encoder, framing, order
+        )
+
     def settings(
         self, model: str | None = None, overlap: float | None = None, speed: float | None = None
     ) -> tuple[Encoder, Framing]:
@@ -414,7 +465,10 @@ class Workspace:
 
     @property
     def _catalogue(self) -> Catalogue:
-        self._opened = self._opened or Catalogue.open(self.path)
+        if not self._opened:
+            self._opened = Catalogue.open(self.path)
+        if self._scheduler and not self._opened.cluster:
+            self._opened.cluster = Cluster(self._scheduler)
         return self._opened
 
     def _live_report(self, campaign: int) -> str:

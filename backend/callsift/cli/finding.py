@@ -47,6 +47,7 @@ def search(
     since: options.Since = None,
     until: options.Until = None,
     hours: options.Hours = None,
+    scheduler: options.Scheduler = None,
     workspace: options.WorkspaceFolder = None,
 ) -> None:
     """List the segments most like a target.
@@ -57,7 +58,7 @@ def search(
     from callsift.cli.views.targets import matches
 
     where = options.where(site, region, since, until, hours)
-    with opened(workspace) as work:
+    with opened(workspace, scheduler) as work:
         names = options.chosen(work, targets, every, group)
         matches(work.search(*names, top=top, metric=metric, round=round, per=per or (), **where))
 

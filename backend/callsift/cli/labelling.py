@@ -94,6 +94,9 @@ def label(
     name: Annotated[
         str | None, Option(help="Name the campaign. A new name starts a new one.")
     ] = None,
+    serving: Annotated[
+        bool, Option("--serve/--no-serve", help="--no-serve only creates it, for `serve`.")
+    ] = True,
     annotators: Annotated[int | None, Option(help="Ask this many people about each clip.")] = None,
     fraction: Annotated[
         float | None, Option(help="...or about this share of clips, like 0.2.")
@@ -106,6 +109,7 @@ def label(
     public_url: options.PublicUrl = None,
     restore_screen: options.RestoreScreen = False,
     browser: options.Browser = True,
+    scheduler: options.Scheduler = None,
     workspace: options.WorkspaceFolder = None,
 ) -> None:
     """Check clips in Label Studio. The same command resumes the same campaign.
@@ -119,11 +123,11 @@ def label(
     """
     from callsift.cli import steps
 
-    with opened(workspace) as work:
+    with opened(workspace, scheduler) as work:
         steps.label(
             work,
             options.chosen(work, targets, every, group),
-            _connection(url, port, studio_port, share, host, public_url),
+            _connection(url, port, studio_port, share, host, public_url) if serving else None,
             browser,
             restore_screen,
             plan=plan,
@@ -155,13 +159,14 @@ def serve(
     public_url: options.PublicUrl = None,
     restore_screen: options.RestoreScreen = False,
     browser: options.Browser = True,
+    scheduler: options.Scheduler = None,
     workspace: options.WorkspaceFolder = None,
 ) -> None:
     """Serve every campaign of the workspace at once."""
     from callsift.cli import steps
 
     connection = _connection(url, port, studio_port, share, host, public_url)
-    with opened(workspace) as work:
+    with opened(workspace, scheduler) as work:
         steps.serve(
             work,
             campaigns or [],

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Context, Exit, Option, Typer
 
-from callsift.cli import finding, importing, labelling, managing, recordings, results
+from callsift.cli import finding, importing, keeping, labelling, managing, recordings, results
 from callsift.core.errors import CallsiftError
 
 app = Typer(
@@ -20,6 +20,7 @@ for command in (
     *(labelling.demo, labelling.run, recordings.embed, recordings.recordings, recordings.sites),
     *(finding.add, finding.search, labelling.label, labelling.serve, labelling.status),
     *(results.report, results.export, finding.simulate, labelling.screen),
+    *(keeping.models, keeping.reembed, keeping.check, keeping.backup),
 ):
     app.command()(command)
 app.add_typer(importing.app, name="import")

@@ -28,7 +28,7 @@ WorkspaceFolder = Annotated[
 ]
 Jobs = Annotated[int | None, Option(min=1, max=1024, help="Cores to use; all by default.")]
 Model = Annotated[
-    str | None, Option(help="For a new workspace: birdnet-2.4, or the weak baseline spectral.")
+    str | None, Option(help="For a new workspace: one from `callsift models`, or a .toml file.")
 ]
 Metric = Annotated[
     options.Metric | None,
@@ -79,6 +79,12 @@ Per = Annotated[
 Taxon = Annotated[str | None, Option(help="Its species. Richness counts each taxon once.")]
 NewGroup = Annotated[str | None, Option(help="Its group, like frogs or mammals.")]
 Instructions = Annotated[str | None, Option(help="What annotators should listen for.")]
+Scheduler = Annotated[
+    str | None,
+    Option(envvar="CALLSIFT_SCHEDULER", help="Work on this Dask cluster, like tcp://host:8786."),
+]
+Device = Annotated[options.Device, Option(case_sensitive=False, help="Where the encoder runs.")]
+EmbedHours = Annotated[str | None, Option(help="Embed only these local hours, like 18:00-06:00.")]
 Round = Annotated[int | None, Option(help="Use an earlier round.")]
 Targets = Annotated[list[str] | None, Argument(metavar="TARGET...", help="The targets' names.")]
 AllTargets = Annotated[bool, Option("--all", help="Every target.")]
@@ -121,9 +127,9 @@ def where(site: Sites, region: Regions, since: Since, until: Until, hours: Hours
     }
 
 
-def opened(folder: Path | None) -> "Workspace":
+def opened(folder: Path | None, scheduler: str | None = None) -> "Workspace":
     from callsift.cli.terminal import show_log
     from callsift.workspace import Workspace
 
     show_log()
-    return Workspace(folder or "callsift-workspace")
+    return Workspace(folder or "callsift-workspace", scheduler=scheduler)

@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Exit
 
 from callsift.cli import options
 from callsift.cli.options import opened
+from callsift.core.options import Device
 
 
 def embed(
@@ -15,13 +16,13 @@ def embed(
     clock: options.Clock = None,
     site: options.OneSite = None,
     site_pattern: options.SitePattern = None,
-    hours: Annotated[
-        str | None, Option(help="Embed only these local hours, like 18:00-06:00.")
-    ] = None,
+    hours: options.EmbedHours = None,
     overlap: options.Overlap = None,
     speed: options.Speed = None,
     model: options.Model = None,
     jobs: options.Jobs = None,
+    device: options.Device = Device.CPU,
+    scheduler: options.Scheduler = None,
     workspace: options.WorkspaceFolder = None,
 ) -> None:
     """Make recordings searchable. Only new ones are embedded.
@@ -30,7 +31,7 @@ def embed(
     """
     from callsift.cli import steps
 
-    with opened(workspace) as work:
+    with opened(workspace, scheduler) as work:
         raise Exit(
             steps.embed(
                 work,
@@ -44,6 +45,7 @@ def embed(
                 speed=speed,
                 model=model,
                 jobs=jobs,
+                device=device,
             )
         )
 

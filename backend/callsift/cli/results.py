@@ -29,12 +29,13 @@ def report(
     ] = None,
     split: Annotated[Split, Option(help="What the 70:30 split keeps on one side.")] = Split.NIGHT,
     round: options.Round = None,
+    scheduler: options.Scheduler = None,
     workspace: options.WorkspaceFolder = None,
 ) -> None:
     """Write precision, recall, occupancy and richness as one HTML file."""
     from callsift.cli.terminal import say
 
-    with opened(workspace) as work:
+    with opened(workspace, scheduler) as work:
         names = options.chosen(work, targets, every, group)
         folder = work.report(
             *names,
@@ -74,12 +75,13 @@ def export(
     since: options.Since = None,
     until: options.Until = None,
     hours: options.Hours = None,
+    scheduler: options.Scheduler = None,
     workspace: options.WorkspaceFolder = None,
 ) -> None:
     """Write detections, labels, clips, survey tables or the recogniser for other programs."""
     from callsift.cli.terminal import say
 
-    with opened(workspace) as work:
+    with opened(workspace, scheduler) as work:
         needs_none = kind == Format.EMBEDDINGS and not targets
         say(
             work.export(

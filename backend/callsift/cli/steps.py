@@ -43,17 +43,19 @@ def add(workspace: Workspace, target: str, clips: Sequence[str]) -> None:
 def label(
     workspace: Workspace,
     targets: Sequence[str],
-    connection: "Connection",
+    connection: "Connection | None",
     browser: bool = True,
     restore_screen: bool = False,
     **choices: Any,
 ) -> None:
     for target in targets:
         workspace.target(target)
-    connection.check()  # before a list is frozen
+    if connection:
+        connection.check()  # before a list is frozen
     campaign = workspace.plan(*targets, **choices)
     say(progress.introduction(campaign))
-    serve(workspace, [campaign.name], connection, browser, restore_screen=restore_screen)
+    if connection:
+        serve(workspace, [campaign.name], connection, browser, restore_screen=restore_screen)
 
 
 def serve(

@@ -1,5 +1,6 @@
 """Work on a pool, with results in a fixed order and only a few of them in memory."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
@@ -42,6 +43,11 @@ def interleaved(streams: Iterator[Iterator[T]], pool: Executor, width: int) -> I
         for following in [stream] if items else islice(streams, 1):
             advance(following)
         yield from items
+
+
+def cores() -> int:
+    """That this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def one_blas_thread() -> AbstractContextManager[object]:

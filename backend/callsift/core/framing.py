@@ -67,7 +67,12 @@ class Framing:
         return Segment(recording, start_us, min(start_us + self.length_us, duration_us))
 
     def id_of(self, segment: Segment) -> int:
-        return segment_id(segment.recording, segment.start_us // self.step_us)
+        """For one that was cut some other way, the segment that overlaps it most."""
+        recording, start_us, end_us = segment
+        number, rest = divmod(start_us, self.step_us)
+        if rest or end_us - start_us > self.length_us:
+            number = max(0, round((start_us + end_us - self.length_us) / 2 / self.step_us))
+        return segment_id(recording, number)
 
 
 def segment_id(recording: int, number: int) -> int:

@@ -35,6 +35,11 @@ class Key(StrEnum):
     EXAMPLE = "example"
 
 
+class Device(StrEnum):
+    CPU = "cpu"
+    CUDA = "cuda"
+
+
 class Split(StrEnum):
     """What a 70:30 split keeps on one side."""
 

@@ -1,16 +1,43 @@
 """Audio segments to embeddings."""
 
+from functools import lru_cache
+from pathlib import Path
+
 from callsift.core.errors import CallsiftError
+from callsift.encoders import birdnet_3, described, perch
 from callsift.encoders.base import Encode, Encoder, is_usable
-from callsift.encoders.birdnet import BIRDNET
+from callsift.encoders.birdnet_2 import BIRDNET
 from callsift.encoders.spectral import SPECTRAL
 
-__all__ = ["BIRDNET", "SPECTRAL", "Encode", "Encoder", "encoder_named", "is_usable"]
+__all__ = [
+    "BIRDNET",
+    "BUILT_IN",
+    "SPECTRAL",
+    "Encode",
+    "Encoder",
+    "encoder_named",
+    "is_usable",
+    "stored_encoder",
+]
 
-_ENCODERS = {encoder.name: encoder for encoder in (BIRDNET, SPECTRAL)}
+BUILT_IN = {each.name: each for each in (BIRDNET, birdnet_3.BIRDNET_3, perch.PERCH, SPECTRAL)}
 
 
 def encoder_named(name: str) -> Encoder:
-    if encoder := _ENCODERS.get(name.lower()):
+    """A built-in one, or the one that a TOML file describes."""
+    if name.lower() == perch.PERCH.name:
+        return perch.found()
+    if encoder := BUILT_IN.get(name.lower()):
         return encoder
-    raise CallsiftError(f"There is no model '{name}'. Choose one of: {', '.join(_ENCODERS)}.")
+    if name.lower().endswith(".toml"):
+        return described.from_file(Path(name).expanduser())
+    raise CallsiftError(
+        f"There is no model '{name}'. Choose from {', '.join(BUILT_IN)}, or give a .toml file that "
+        "describes your own."
+    )
+
+
+@lru_cache
+def stored_encoder(key: str) -> Encoder:
+    """From its `key`. Its weights are not needed until it is loaded."""
+    return described.from_key(key) if key.startswith("{") else encoder_named(key)

@@ -1,11 +1,12 @@
 """What the rest of callsift knows about an encoder."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from callsift.core.framing import Framing
+from callsift.core.options import Device
 from callsift.core.units import Floats, to_samples
 
 # One segment's samples to its embedding. It may be called from many threads at once.
@@ -14,17 +15,31 @@ Encode = Callable[[Floats], Floats]
 
 @dataclass(frozen=True)
 class Encoder:
+    """Two are equal if their embeddings can be mixed."""
+
     name: str
     rate: int
     segment_us: int
     dimensions: int
-    top_hz: int  # it hears nothing above this
-    load: Callable[[], Encode]
-    never_negative: bool = False
+    top_hz: int = field(compare=False)  # it hears nothing above this
+    loader: Callable[[Device], Encode] = field(compare=False)
+    is_present: Callable[[], bool] = field(default=lambda: True, compare=False)
     sha256: str | None = None  # of its weights
-    licence: str | None = None
-    citation: str | None = None
-    graph: Callable[[], bytes] | None = None  # as ONNX, with the embedding its only output
+    options: tuple[object, ...] = ()  # whatever else changes its embeddings
+    never_negative: bool = False
+    licence: str | None = field(default=None, compare=False)
+    citation: str | None = field(default=None, compare=False)
+    # As ONNX, from (batch, samples) to the embedding alone.
+    graph: Callable[[], bytes] | None = field(default=None, compare=False)
+    description: str | None = field(default=None, compare=False)  # as JSON, unless it is built in
+
+    @property
+    def key(self) -> str:
+        """What a workspace stores."""
+        return self.description or self.name
+
+    def load(self, device: Device = Device.CPU) -> Encode:
+        return self.loader(device)
 
     def framing(self, overlap: float = 0, speed: float = 1) -> Framing:
         return Framing(to_samples(self.segment_us, self.rate), self.segment_us, overlap, speed)

@@ -1,12 +1,11 @@
 """BirdNET v2.4's TFLite file as an ONNX graph that gives the same embedding, faster.
 
 The original keeps only the real part of each FFT, so window, FFT and mel bank together are one
-linear map, applied here as a strided convolution. The network after it is translated operator by
-operator, from channels-last to channels-first. The file's checksum is fixed, and so are the
-tensor numbers below.
+linear map. The network after it is translated operator by operator, from channels-last to
+channels-first. The file's checksum is fixed, and so are the tensor numbers below.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,34 +14,53 @@ from ai_edge_litert import schema_py_generated as tflite
 from numpy.typing import ArrayLike, NDArray
 from onnx import helper, numpy_helper
 
+from callsift.encoders.birdnet_2 import FRAMES, SPECTROGRAMS
+
 _SAMPLES = 144_000
-_SPECTROGRAMS = 263  # the tensor in which the two are stacked
+_FLOAT = onnx.TensorProto.FLOAT
+_STACKED = 263  # the tensor that holds both spectrograms
 _EMBEDDING = 545
 _OPERATORS = {code: name for name, code in vars(tflite.BuiltinOperator).items() if name.isupper()}
+_TENSORS = {"low": (129, 166, 165), "high": (126, 168, 167)}  # window, mel bank and exponent
 
 
-@dataclass(frozen=True)
-class _Spectrogram:
-    hop: int
-    window: int  # this and the next two are tensor numbers
-    mel_bank: int
-    exponent: int
+def compile_whole(flatbuffer: bytes) -> bytes:
+    """From audio to embedding, for any batch and any runtime."""
+    graph = _Graph(flatbuffer)
+    signal = graph.node("Unsqueeze", graph.between_plus_and_minus_one("audio"), graph.axis(1))
+    bands = {
+        name: graph.node(
+            "Conv", signal, graph.constant(graph.frame_weights(name)[:, None]), strides=[hop]
+        )
+        for name, (_, hop) in SPECTROGRAMS.items()
+    }
+    return graph.serialise(
+        {"audio": ["batch", _SAMPLES]}, graph.network(graph.stacked(bands)), ["batch", 1024]
+    )
 
 
-_LOW = _Spectrogram(hop=278, window=129, mel_bank=166, exponent=165)
-_HIGH = _Spectrogram(hop=280, window=126, mel_bank=168, exponent=167)
+def compile_front(flatbuffer: bytes) -> bytes:
+    """From frames that have been folded in half to the spectrograms."""
+    graph, bands = _Graph(flatbuffer), {}
+    for name, (length, _) in SPECTROGRAMS.items():
+        half = graph.frame_weights(name)[:, 1 : length // 2 + 1]
+        half[:, -1] /= 2  # folding counts the middle sample twice
+        product = graph.node("Transpose", graph.node("MatMul", name, graph.constant(half.T)))
+        bands[name] = graph.node("Unsqueeze", product, graph.axis(0))
+    inputs = {name: [FRAMES, length // 2] for name, (length, _) in SPECTROGRAMS.items()}
+    return graph.serialise(inputs, graph.stacked(bands), [1, 2, 96, FRAMES])
 
 
-def compile_birdnet(flatbuffer: bytes) -> bytes:
-    graph = _Graph(tflite.ModelT.InitFromPackedBuf(flatbuffer, 0))
-    audio = graph.between_plus_and_minus_one("audio")
-    stacked = graph.node("Concat", *(graph.spectrogram(audio, s) for s in (_LOW, _HIGH)), axis=1)
-    return graph.serialise(graph.network(stacked))
+def compile_network(flatbuffer: bytes) -> bytes:
+    graph = _Graph(flatbuffer)
+    return graph.serialise(
+        {"spectrograms": [1, 2, 96, FRAMES]}, graph.network("spectrograms"), [1, 1024]
+    )
 
 
 class _Graph:
-    def __init__(self, model: Any) -> None:
-        self._model = model
+    def __init__(self, flatbuffer: bytes) -> None:
+        self._model = tflite.ModelT.InitFromPackedBuf(flatbuffer, 0)
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
         self._translated: dict[int, str] = {}
@@ -54,29 +72,35 @@ class _Graph:
 
     def between_plus_and_minus_one(self, audio: str) -> str:
         raised = self.node("Sub", audio, self.node("ReduceMin", audio, axes=[1]))
-        span = self.node("Add", self.node("ReduceMax", raised, axes=[1]), self._constant(1e-6))
-        centred = self.node("Sub", self.node("Div", raised, span), self._constant(0.5))
-        return self.node("Mul", centred, self._constant(2))
+        span = self.node("Add", self.node("ReduceMax", raised, axes=[1]), self.constant(1e-6))
+        centred = self.node("Sub", self.node("Div", raised, span), self.constant(0.5))
+        return self.node("Mul", centred, self.constant(2))
 
-    def spectrogram(self, audio: str, spec: _Spectrogram) -> str:
-        """(batch, samples) to (batch, 1, bands, frames), highest band first."""
-        window, mel_bank = self._stored(spec.window), self._stored(spec.mel_bank)
-        cosines = np.fft.fft(mel_bank[::-1].astype(np.float64), len(window)).real
-        signal = self.node("Unsqueeze", audio, self._constant([1], np.int64))
-        kernel = self._constant((cosines * window)[:, None])
-        bands = self.node("Conv", signal, kernel, strides=[spec.hop])
-        # Log and Exp are vectorised in ONNX Runtime; Pow is not.
-        logarithm = self.node("Log", self.node("Mul", bands, bands))
-        scaled = self.node("Mul", logarithm, self._constant(self._stored(spec.exponent)))
-        return self.node("Unsqueeze", self.node("Exp", scaled), self._constant([1], np.int64))
+    def frame_weights(self, spectrogram: str) -> NDArray[np.float64]:
+        """(bands, frame length), highest band first."""
+        window, mel_bank, _ = map(self._stored, _TENSORS[spectrogram])
+        return np.asarray(np.fft.fft(mel_bank[::-1].astype(np.float64), len(window)).real * window)
+
+    def stacked(self, bands: dict[str, str]) -> str:
+        """Two of (batch, bands, frames), squared and raised to their powers, as two channels."""
+        channels = []
+        for name, values in bands.items():
+            # Log and Exp are vectorised in ONNX Runtime; Pow is not.
+            logarithm = self.node("Log", self.node("Mul", values, values))
+            scaled = self.node("Mul", logarithm, self.constant(self._stored(_TENSORS[name][2])))
+            channels.append(self.node("Unsqueeze", self.node("Exp", scaled), self.axis(1)))
+        return self.node("Concat", *channels, axis=1)
+
+    def axis(self, number: int) -> str:
+        return self.constant([number], np.int64)
 
     def network(self, spectrograms: str) -> str:
-        self._translated[_SPECTROGRAMS] = spectrograms
+        self._translated[_STACKED] = spectrograms
         for operator in self._model.subgraphs[0].operators:
             code = self._model.operatorCodes[operator.opcodeIndex]
             kind = _OPERATORS[max(code.builtinCode, code.deprecatedBuiltinCode)]
             output = operator.outputs[0]
-            if not _SPECTROGRAMS < output <= _EMBEDDING:
+            if not _STACKED < output <= _EMBEDDING:
                 continue
             if kind in ("SHAPE", "STRIDED_SLICE", "PACK"):
                 continue  # they only work out RESHAPE's argument
@@ -86,12 +110,14 @@ class _Graph:
             self._translated[output] = result
         return self.node("Flatten", self._translated[_EMBEDDING])
 
-    def serialise(self, embedding: str) -> bytes:
+    def serialise(
+        self, inputs: Mapping[str, Sequence[str | int]], output: str, shape: Sequence[str | int]
+    ) -> bytes:
         graph = helper.make_graph(
             self._nodes,
             "birdnet-2.4",
-            [helper.make_tensor_value_info("audio", onnx.TensorProto.FLOAT, ["batch", _SAMPLES])],
-            [helper.make_tensor_value_info(embedding, onnx.TensorProto.FLOAT, ["batch", 1024])],
+            [helper.make_tensor_value_info(name, _FLOAT, its) for name, its in inputs.items()],
+            [helper.make_tensor_value_info(output, _FLOAT, shape)],
             self._constants,
         )
         model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
@@ -104,7 +130,7 @@ class _Graph:
                 depthwise = kind == "DEPTHWISE_CONV_2D"
                 axes = (3, 0, 1, 2) if depthwise else (0, 3, 1, 2)
                 kernel = self._stored(inputs[1]).transpose(axes)
-                operands = first, self._constant(kernel), self._constant(self._stored(inputs[2]))
+                operands = first, self.constant(kernel), self.constant(self._stored(inputs[2]))
                 group = len(kernel) if depthwise else 1
                 return self.node("Conv", *operands, group=group, **_sliding(options))
             case "AVERAGE_POOL_2D" | "MAX_POOL_2D":
@@ -113,7 +139,7 @@ class _Graph:
                 return self.node(pool, first, kernel_shape=shape, **_sliding(options))
             case "PAD":
                 pads = self._stored(inputs[1])[[0, 3, 1, 2]].T.ravel()
-                return self.node("Pad", first, self._constant(pads, np.int64))
+                return self.node("Pad", first, self.constant(pads, np.int64))
             case "ADD" | "MUL":
                 return self.node(kind.title(), first, self._operand(inputs[1]))
             case "CONCATENATION":
@@ -128,14 +154,14 @@ class _Graph:
 
     def _operand(self, tensor: int) -> str:
         """A translated tensor, or else a stored one with a value for each channel."""
-        return self._translated.get(tensor) or self._constant(self._stored(tensor)[:, None, None])
+        return self._translated.get(tensor) or self.constant(self._stored(tensor)[:, None, None])
 
     def _stored(self, tensor: int) -> NDArray[Any]:
         stored = self._model.subgraphs[0].tensors[tensor]
         dtype = np.int32 if stored.type == tflite.TensorType.INT32 else np.float32
         return np.frombuffer(self._model.buffers[stored.buffer].data, dtype).reshape(stored.shape)
 
-    def _constant(self, value: ArrayLike, dtype: type[np.generic] = np.float32) -> str:
+    def constant(self, value: ArrayLike, dtype: type[np.generic] = np.float32) -> str:
         name = f"constant_{len(self._constants)}"
         self._constants.append(numpy_helper.from_array(np.asarray(value, dtype), name))
         return name

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from callsift.core.errors import CallsiftError
+from callsift.core.options import Device
 from callsift.core.units import SECOND, Floats
 from callsift.encoders.base import Encode, Encoder
 
@@ -10,9 +12,11 @@ _BANDS = 64
 _FRAME = 512
 
 
-def _load() -> Encode:
+def _load(device: Device) -> Encode:
     import librosa
 
+    if device != Device.CPU:
+        raise CallsiftError(f"--device {device} is for ONNX models, and spectral is not one.")
     mel_bank = librosa.filters.mel(sr=_RATE, n_fft=_FRAME, n_mels=_BANDS, fmin=100)
 
     def encode(samples: Floats) -> Floats:
@@ -27,4 +31,4 @@ def _load() -> Encode:
     return encode
 
 
-SPECTRAL = Encoder("spectral", _RATE, 3 * SECOND, 5 * _BANDS, top_hz=_RATE // 2, load=_load)
+SPECTRAL = Encoder("spectral", _RATE, 3 * SECOND, 5 * _BANDS, top_hz=_RATE // 2, loader=_load)

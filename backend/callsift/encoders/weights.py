@@ -5,6 +5,7 @@ import logging
 import os
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
@@ -22,8 +23,8 @@ log = logging.getLogger(__name__)
 class Weights:
     title: str
     licence: str
-    url: str  # of a zip file that holds them
-    size: int
+    url: str  # of their file, or of a zip file that holds it
+    size: int | None
     sha256: str
 
     def match(self, content: bytes) -> bool:
@@ -34,36 +35,48 @@ def cache_folder() -> Path:
     return Path(os.environ.get("CALLSIFT_CACHE_DIR") or platformdirs.user_cache_path("callsift"))
 
 
+def model_folders() -> list[Path]:
+    """The user's own, if there is one, and then that of downloads."""
+    downloads = cache_folder() / "models"
+    chosen = Path(os.environ.get("CALLSIFT_MODEL_DIR") or downloads).expanduser()
+    return list(dict.fromkeys([chosen.absolute(), downloads.absolute()]))
+
+
+def is_present(weights: Weights) -> bool:
+    return _local(weights) is not None
+
+
 def fetch(weights: Weights) -> bytes:
     """The weights, known by their checksum under any name, loose or in a zip file."""
-    downloads = cache_folder() / "models"
-    chosen = Path(os.environ.get("CALLSIFT_MODEL_DIR") or downloads).expanduser().absolute()
-    for folder in dict.fromkeys([chosen, downloads]):
-        if content := next(filter(weights.match, _in_folder(folder, weights.size)), None):
-            return content
-    content = _download(weights, chosen)
-    with write_whole(downloads / weights.sha256) as file:
+    if content := _local(weights):
+        return content
+    content = _download(weights)
+    with write_whole(model_folders()[-1] / weights.sha256) as file:
         file.write(content)
     return content
 
 
-def _in_folder(folder: Path, size: int) -> Iterator[bytes]:
-    for path in filter(Path.is_file, sorted(folder.rglob("*"))):
-        if path.stat().st_size == size:
-            yield path.read_bytes()
-        else:
-            yield from _in_zip(path, size)
+def _local(weights: Weights) -> bytes | None:
+    paths = (path for folder in model_folders() for path in sorted(folder.rglob("*")))
+    for path in filter(Path.is_file, paths):
+        with path.open("rb") as file:
+            if content := _within(file, weights):
+                return content
+    return None
 
 
-def _in_zip(source: Path | BinaryIO, size: int) -> Iterator[bytes]:
-    try:
-        with zipfile.ZipFile(source) as archive:
-            yield from (archive.read(m) for m in archive.infolist() if m.file_size == size)
-    except zipfile.BadZipFile:
-        return
+def _within(file: BinaryIO, weights: Weights) -> bytes | None:
+    def candidates() -> Iterator[bytes]:
+        if weights.size in (None, file.seek(0, os.SEEK_END)):
+            file.seek(0)
+            yield file.read()
+        with suppress(zipfile.BadZipFile), zipfile.ZipFile(file) as archive:
+            yield from (archive.read(m) for m in archive.infolist() if m.file_size == weights.size)
+
+    return next(filter(weights.match, candidates()), None)
 
 
-def _download(weights: Weights, folder: Path) -> bytes:
+def _download(weights: Weights) -> bytes:
     import httpx
 
     url = weights.url
@@ -74,7 +87,7 @@ def _download(weights: Weights, folder: Path) -> bytes:
             response.raise_for_status()
             log.info("Downloading %s, once. Its licence is %s.", weights.title, weights.licence)
             body = BytesIO(response.read())
-        if content := next(filter(weights.match, _in_zip(body, weights.size)), None):
+        if content := _within(body, weights):
             return content
         cause = "the download had the wrong checksum"
     except httpx.HTTPStatusError as error:
@@ -83,5 +96,5 @@ def _download(weights: Weights, folder: Path) -> bytes:
         cause = "the download could not be reached"
     raise WeightsMissingError(
         f"The {weights.title} weights are not on this machine, and {cause}. Download {weights.url} "
-        f"and put it in {folder}, or in a folder that CALLSIFT_MODEL_DIR names."
+        f"and put it in {model_folders()[0]}, or in a folder that CALLSIFT_MODEL_DIR names."
     )

@@ -61,7 +61,7 @@ def _of_one(
     request: Request, known: Knowledge, source: Recording, scored: Iterable[tuple[Segment, float]]
 ) -> Iterator[Detection]:
     # Only like joins like, so that a confirmed stretch has no unheard part.
-    for label, its in groupby(scored, lambda each: known.labels.get(each[0])):
+    for label, its in groupby(scored, lambda each: known.label_of(each[0])):
         if label == Answer.POSITIVE or not request.confirmed:
             spans = ((segment.start_us, segment.end_us, score) for segment, score in its)
             for start_us, end_us, score in joined(spans) if request.merge else spans:

@@ -9,7 +9,7 @@ from callsift.core.errors import CallsiftError
 from callsift.core.files import write_whole, write_whole_text
 from callsift.core.nouns import Target
 from callsift.encoders import BIRDNET
-from callsift.encoders.birdnet import WEIGHTS
+from callsift.encoders.birdnet_2 import WEIGHTS
 from callsift.encoders.weights import fetch
 from callsift.exporting.request import Request
 from callsift.formats.file_names import safe

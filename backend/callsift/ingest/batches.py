@@ -1,7 +1,8 @@
 """One file's wanted segments, a few at a time: first decoded, then encoded."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,9 @@ from callsift.audio.decoding import open_audio
 from callsift.audio.segments import Cut, cut, padded, repeated
 from callsift.core.errors import UnreadableAudioError
 from callsift.core.framing import IDS_A_RECORDING, Framing
+from callsift.core.options import Device
 from callsift.core.spans import Span, merged
-from callsift.encoders import Encode, is_usable
+from callsift.encoders import Encode, is_usable, stored_encoder
 from callsift.store.shards import Piece
 
 _BATCH = 4
@@ -61,6 +63,17 @@ def batches(job: Job) -> Iterator[Batch]:
         problem = problem or "it holds no sound"
     rest = (1 - share_told) * job.size
     yield Batch(job, cuts, duration_us, rest, 0 if problem else count, problem, damage)
+
+
+def embedded_whole(job: Job, encoder_key: str, device: Device) -> list[tuple[Batch, Piece]]:
+    """On a cluster's worker. The samples stay there."""
+    encode = _loaded(encoder_key, device)
+    return [(replace(batch, cuts=[]), encoded(batch, encode)) for batch in batches(job)]
+
+
+@cache
+def _loaded(encoder_key: str, device: Device) -> Encode:
+    return stored_encoder(encoder_key).load(device)
 
 
 def encoded(batch: Batch, encode: Encode) -> Piece:

@@ -6,20 +6,22 @@ so one long file keeps a machine as busy as a thousand short ones. Only the call
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
-
 from callsift.audio.decoding import LONGEST_DAYS
-from callsift.core.concurrency import interleaved, mapped
+from callsift.core.concurrency import cores, interleaved, mapped, one_blas_thread
 from callsift.core.framing import IDS_A_RECORDING
 from callsift.core.nouns import Recording, Role
+from callsift.core.options import Device
 from callsift.core.selection import Hours, Selection
 from callsift.core.spans import Span, difference, merged
 from callsift.core.units import HOUR
 from callsift.encoders import Encode
-from callsift.ingest.batches import Batch, Job, batches, encoded
+from callsift.ingest.batches import Batch, Job, batches, embedded_whole, encoded
 from callsift.ingest.discovery import Discovery
 from callsift.ingest.placing import Placer, Placing
 from callsift.ingest.sighting import Lookout
@@ -40,6 +42,7 @@ class Order:
     placing: Placing = field(default_factory=Placing)
     hours: Hours | None = None
     role: Role = Role.ARCHIVE
+    device: Device = Device.CPU
     on_progress: OnProgress = lambda share: None
 
 
@@ -59,7 +62,7 @@ class Embedded:
 
 
 def embed(catalogue: Catalogue, encode: Encode, order: Order) -> Embedded:
-    with shards.writing(catalogue) as writer, threadpool_limits(1):
+    with shards.writing(catalogue) as writer, one_blas_thread():
         return _Run(catalogue, encode, order).finish(writer)
 
 
@@ -77,20 +80,13 @@ class _Run:
         self._bytes_done = 0.0
 
     def finish(self, writer: shards.ShardWriter) -> Embedded:
-        from joblib import cpu_count  # it knows of containers' and clusters' limits
-
-        jobs, roots = self._order.jobs or cpu_count(), self._order.found.roots
-        site_of = {path: self._placer.site_of(path) for path in self._new}
+        roots, site_of = (
+            self._order.found.roots,
+            {path: self._placer.site_of(path) for path in self._new},
+        )
         self._placer.save()
-        lookout = Lookout(self._catalogue, self._encode, list(self._known.values()))
-
-        def encode(batch: Batch) -> tuple[Batch, Piece]:
-            return batch, encoded(batch, self._encode)
-
-        with ThreadPoolExecutor(jobs) as readers, ThreadPoolExecutor(jobs) as encoders:
-            work = self._jobs(mapped(lookout.look, self._new, readers, ahead=jobs), site_of)
-            ready = interleaved(map(batches, work), readers, width=jobs)
-            for batch, piece in mapped(encode, ready, encoders, 4 * jobs):
+        with ExitStack() as stack:
+            for batch, piece in self._pieces(site_of, stack):
                 writer.add(piece)
                 self._count(batch, piece)
         failed = (
@@ -100,6 +96,22 @@ class _Run:
         )
         files.set_unreadable(self._catalogue, set(roots), failed)
         return self._result
+
+    def _pieces(self, site_of: dict[Path, str], stack: ExitStack) -> Iterator[tuple[Batch, Piece]]:
+        cluster = self._catalogue.cluster
+        jobs = cluster.width if cluster else self._order.jobs or cores()
+        readers, encoders = (stack.enter_context(ThreadPoolExecutor(jobs)) for _ in range(2))
+        lookout = Lookout(self._catalogue, self._encode, list(self._known.values()))
+        work = self._jobs(mapped(lookout.look, self._new, readers, ahead=2 * jobs), site_of)
+        if cluster:
+            whole = partial(
+                embedded_whole, encoder_key=self._catalogue.encoder.key, device=self._order.device
+            )
+            return chain.from_iterable(mapped(whole, work, cluster.executor, jobs))
+        ready = interleaved(map(batches, work), readers, width=jobs)
+        return mapped(
+            lambda batch: (batch, encoded(batch, self._encode)), ready, encoders, 4 * jobs
+        )
 
     def _changed(self) -> Iterator[tuple[Path, int]]:
         """The files that need reading, and their sizes. The rest are only corrected."""

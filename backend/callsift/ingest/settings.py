@@ -1,7 +1,5 @@
 """A workspace's encoder, overlap and speed, which are fixed once anything depends on them."""
 
-from pathlib import Path
-
 from callsift.core.errors import CallsiftError
 from callsift.core.framing import Framing
 from callsift.encoders import BIRDNET, Encoder, encoder_named
@@ -18,36 +16,38 @@ def chosen(
     """What was asked for, and for the rest what the workspace has or would be created with."""
     stored = catalogue.encoder if catalogue else BIRDNET
     earlier = catalogue.framing if catalogue else stored.framing()
-    encoder = encoder_named(model) if model else stored
+    encoder = encoder_named(model) if model and model != stored.name else stored
     framing = encoder.framing(
         earlier.overlap if overlap is None else overlap, earlier.speed if speed is None else speed
     )
-    if catalogue and (catalogue.has_segments() or catalogue.has_examples()):
-        folder = catalogue.folder
-        _require_same(folder, f"{stored.name} embeddings", f"{encoder.name} embeddings")
-        _require_same(
-            folder,
-            f"embeddings at speed {earlier.speed:g}",
-            f"embeddings at speed {framing.speed:g}",
-        )
-        if catalogue.has_segments():
-            _require_same(
-                folder,
-                f"an overlap of {earlier.overlap:g} s",
-                f"an overlap of {framing.overlap:g} s",
-            )
+    if catalogue:
+        _require_compatible(catalogue, encoder, framing)
     return encoder, framing
 
 
 def settle(catalogue: Catalogue, encoder: Encoder, framing: Framing) -> None:
     if (encoder, framing) != (catalogue.encoder, catalogue.framing):
         with shards.writing(catalogue), catalogue.transaction():  # no embed is using the old ones
-            catalogue.configure(*chosen(catalogue, encoder.name, framing.overlap, framing.speed))
+            _require_compatible(catalogue, encoder, framing)
+            catalogue.configure(encoder, framing)
 
 
-def _require_same(workspace: Path, stored: str, asked: str) -> None:
-    if stored != asked:
-        raise CallsiftError(
-            f"{workspace} holds {stored}, which cannot be mixed with {asked}. Choose another "
-            "folder with --workspace."
+def _require_compatible(catalogue: Catalogue, encoder: Encoder, framing: Framing) -> None:
+    stored, earlier, has_segments = catalogue.encoder, catalogue.framing, catalogue.has_segments()
+    if not has_segments and not catalogue.has_examples():
+        return
+    if encoder != stored:
+        held, asked = (
+            f"{stored.name} embeddings",
+            f"those of {'another ' * (encoder.name == stored.name)}{encoder.name}",
         )
+    elif framing.speed != earlier.speed:
+        held, asked = f"embeddings at speed {earlier.speed:g}", f"speed {framing.speed:g}"
+    elif has_segments and framing.overlap != earlier.overlap:
+        held, asked = f"an overlap of {earlier.overlap:g} s", f"one of {framing.overlap:g} s"
+    else:
+        return
+    raise CallsiftError(
+        f"{catalogue.folder} holds {held}, which cannot be mixed with {asked}. Choose another "
+        "folder with --workspace, or use `callsift reembed`."
+    )

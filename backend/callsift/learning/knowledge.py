@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from callsift.core.nouns import Answer, Example, Question, Round, Target, Verdict
+from callsift.core.nouns import Answer, Example, Question, Round, Segment, Target, Verdict
 from callsift.core.options import Metric
 from callsift.core.units import Integers
 from callsift.learning.labels import resolve
@@ -19,6 +19,7 @@ from callsift.store.archive import Archive
 from callsift.store.catalogue import Catalogue
 
 SEED = 0
+_PRECEDENCE = (Answer.NEGATIVE, Answer.UNSURE, Answer.POSITIVE)
 
 
 class Knowledge:
@@ -33,11 +34,21 @@ class Knowledge:
         self.verdicts = given
         self.labels = resolve(given)
         self.example_embeddings = np.stack([example.embedding for example in shown])
-        decided = sorted(item for item in self.labels.items() if item[1] != Answer.UNSURE)
-        ids = archive.ids(segment for segment, _ in decided)
-        held = archive.holds(ids)  # an imported label can be on a part that is not embedded
-        self.ids = ids[held]
-        self.is_target = np.array([label == Answer.POSITIVE for _, label in decided], bool)[held]
+        # Verdicts that came from another encoder's segments can share one of ours.
+        ordered = sorted(self.labels.items(), key=lambda pair: _PRECEDENCE.index(pair[1]))
+        self._by_id = {archive.framing.id_of(segment): label for segment, label in ordered}
+        ids = np.sort(
+            [each for each, label in self._by_id.items() if label != Answer.UNSURE]
+        ).astype(np.int64)
+        self.ids = ids[
+            archive.holds(ids)
+        ]  # an imported label can be on a part that is not embedded
+        self.is_target = np.array(
+            [self._by_id[each] == Answer.POSITIVE for each in self.ids.tolist()], bool
+        )
+
+    def label_of(self, segment: Segment) -> Answer | None:
+        return self._by_id.get(self.archive.framing.id_of(segment))
 
     @property
     def has_labels(self) -> bool:

@@ -12,7 +12,7 @@ from callsift.core.concurrency import one_blas_thread
 from callsift.core.framing import IDS_A_RECORDING
 from callsift.core.units import Floats, Integers
 from callsift.learning.knowledge import Knowledge
-from callsift.learning.training import standardised
+from callsift.learning.training import centred
 from callsift.store.rows import unit_length
 
 CANDIDATES = 300
@@ -54,9 +54,7 @@ def promise(known: Knowledge, candidates: Integers, queued: Integers) -> NDArray
         clues = _likenesses(known, candidates, positives, negatives) | _context(
             known, candidates, queued
         )
-    return np.sum(
-        [weight * clues[name] for name, weight in weights.items()], axis=0, dtype=np.float64
-    )
+    return np.asarray(np.dot(list(weights.values()), [clues[name] for name in weights]))
 
 
 def _likenesses(
@@ -64,7 +62,7 @@ def _likenesses(
 ) -> dict[str, Floats]:
     stored = known.archive.rows(np.concatenate([positives, negatives, candidates])).embeddings()
     units = unit_length(
-        standardised(known.archive, np.vstack([known.example_embeddings, stored])) + 1e-12
+        centred(known.archive, np.vstack([known.example_embeddings, stored])) + 1e-12
     )
     calls, first = len(known.examples) + len(positives), len(units) - len(candidates)
     cosines = units @ units.T

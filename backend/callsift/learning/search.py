@@ -99,7 +99,7 @@ def _matches(catalogue: Catalogue, found: Found, grouping: Grouping) -> list[Mat
             time=sources[segment.recording].time_at(segment.start_us),
             score=round(scores[index], 6),
             confidence=sureness[index] if sureness else None,
-            label=known.labels.get(segment),
+            label=known.label_of(segment),
             group=grouping.groups[ranking.groups[index]] + example,
         )
         for index, segment in enumerate(segments)

@@ -18,14 +18,14 @@ _MOST_OF_A_KIND = 10_000  # an exhaustive import can bring a million negatives
 
 DESCRIPTION = (
     "A linear support vector machine was trained on the examples and labels, as embeddings of unit "
-    f"length standardised against the archive, with {_WEAK_NEGATIVES} random segments as negatives "
+    f"length less the archive's mean, with {_WEAK_NEGATIVES} random segments as negatives "
     f"at a weight of {_WEAK_WEIGHT}. Confidence is the sigmoid of its score, and is not a "
     "probability."
 )
 
 
-def standardised(archive: Archive, embeddings: Floats) -> Floats:
-    return (unit_length(embeddings) - archive.mean) * archive.scales
+def centred(archive: Archive, embeddings: Floats) -> Floats:
+    return unit_length(embeddings) - archive.mean
 
 
 def train(
@@ -36,7 +36,7 @@ def train(
     seed: int,
     unseen: ArrayLike = (),
 ) -> tuple[Floats, float]:
-    """Weights and bias for embeddings of unit length, with the standardising folded in."""
+    """Weights and bias for embeddings of unit length, with the archive's mean folded in."""
     rng = np.random.default_rng(seed)
     weak = np.setdiff1d(
         archive.sample(_WEAK_NEGATIVES, rng), np.append(ids, np.array(unseen, np.int64))
@@ -52,8 +52,8 @@ def train(
     # column carries the bias.
     counts = [len(calls), len(negatives), len(weak) + 1]
     features = np.zeros((sum(counts), len(archive.mean) + 1), np.float32)
-    features[: len(calls), :-1] = standardised(archive, calls)
-    features[len(calls) : -1, :-1] = standardised(
+    features[: len(calls), :-1] = centred(archive, calls)
+    features[len(calls) : -1, :-1] = centred(
         archive, archive.rows(np.append(negatives, weak)).embeddings()
     )
     features[:, -1] = 1
@@ -63,7 +63,7 @@ def train(
     )
     with one_blas_thread():
         fitted = svm.fit(features, signs, costs)
-    weights = fitted[:-1] * archive.scales
+    weights = fitted[:-1]
     return weights, float(fitted[-1] - weights @ archive.mean)
 
 

@@ -1,20 +1,24 @@
 """The exact best segments of an archive, in memory that does not grow with it."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice, tee
 
 import numpy as np
 
-from callsift.core.concurrency import mapped, one_blas_thread
+from callsift.core.cluster import Cluster
+from callsift.core.concurrency import cores, mapped, one_blas_thread
 from callsift.core.units import Floats, Integers
 from callsift.ranking import kernels
 from callsift.ranking.scorers import Scorer
-from callsift.store.archive import Archive, Block
+from callsift.store.archive import Archive, Block, Shard
 from callsift.store.pool import Pool, ranges
 
 _WORTH_THREADS = 1 << 17  # dot products
+_WORTH_A_CLUSTER = 100_000  # segments; a shortlist stays here
+_BLOCKS_A_TASK = 64
 _MOST_THREADS = 8  # memory cannot feed more
 
 
@@ -43,12 +47,41 @@ def scored(
     def score(block: Block) -> tuple[Block, Floats]:
         return block, scorer.merits(block.rows, ranges(block.first_rows, block.counts))
 
-    threads = threads or min(os.cpu_count() or 1, _MOST_THREADS)
+    if archive.cluster and pool.size > _WORTH_A_CLUSTER:
+        yield from _on_cluster(archive, archive.cluster, pool, scorer)
+        return
+    threads = threads or min(cores(), _MOST_THREADS)
     if threads == 1 or pool.size * len(scorer.vectors) < _WORTH_THREADS:
         yield from map(score, archive.blocks(pool))
         return
     with ThreadPoolExecutor(threads) as workers, one_blas_thread():
         yield from mapped(score, archive.blocks(pool), workers, 2 * threads)
+
+
+def _on_cluster(
+    archive: Archive, cluster: Cluster, pool: Pool, scorer: Scorer
+) -> Iterator[tuple[Block, Floats]]:
+    """Workers map the shards for themselves, so only scores cross the network."""
+    bundles, ours = tee(
+        _bundled(archive.blocks(pool), max(1, _BLOCKS_A_TASK // len(scorer.vectors)))
+    )
+    orders = ([(block.shard, block.first_rows, block.counts) for block in each] for each in bundles)
+    for merits in mapped(
+        partial(_score_elsewhere, scorer), orders, cluster.executor, cluster.width
+    ):
+        yield from zip(next(ours), merits, strict=True)
+
+
+def _bundled(blocks: Iterator[Block], size: int) -> Iterator[list[Block]]:
+    return iter(lambda: list(islice(blocks, size)), [])
+
+
+def _score_elsewhere(scorer: Scorer, order: list[tuple[Shard, Integers, Integers]]) -> list[Floats]:
+    maps = {shard: shard.map() for shard in {shard for shard, *_ in order}}
+    return [
+        scorer.merits(maps[shard], ranges(first_rows, counts))
+        for shard, first_rows, counts in order
+    ]
 
 
 def best(

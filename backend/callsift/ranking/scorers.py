@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,11 +11,13 @@ from numpy.typing import ArrayLike, NDArray
 from callsift.core.nouns import Round
 from callsift.core.options import Metric
 from callsift.core.units import Floats, Integers
+from callsift.encoders.runtimes import onnx_session
 from callsift.ranking import kernels
 from callsift.store.rows import Rows, unit_length
 
-_FEW_VECTORS = 6  # beyond this, widening the rows once and using BLAS is faster
-_TILE = 192  # rows, which as floats stay in a core's own cache
+_FEW_VECTORS = 6  # beyond this, widening the rows once and multiplying matrices is faster
+_MANY_ROWS = 5000
+_TILE = 128  # rows, which as floats stay in a core's own cache
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,9 @@ class Scorer:
         parts = ((each.vectors, each.biases, each.is_distance) for each in scorers)
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.vectors, self.biases, self.is_distance)
+
     def split(self) -> list[Self]:
         """A scorer for each vector."""
         parts = zip(self.vectors, self.biases, self.is_distance, strict=True)
@@ -49,17 +55,35 @@ class Scorer:
         data, trailer = rows.data.view(), rows.trailer
         data.flags.writeable = trailer.flags.writeable = False  # as if mapped, to compile once
         products = np.empty((len(which), len(self.vectors)), np.float32)
-        if len(self.vectors) <= _FEW_VECTORS:
+        if len(self.vectors) <= _FEW_VECTORS or len(which) < _MANY_ROWS:
             kernels.dots(data, which, self.vectors, products)
         else:
             tile = np.empty((_TILE, self.vectors.shape[1]), np.float32)
             for start in range(0, len(which), _TILE):
                 part = which[start : start + _TILE]
                 kernels.widen(data, part, tile)
-                np.matmul(tile[: len(part)], self.vectors.T, products[start : start + _TILE])
+                products[start : start + _TILE] = self._multiplier.run(
+                    None, {"x": tile[: len(part)]}
+                )[0]
         sums = self.vectors.sum(axis=1)
         kernels.finish(products, trailer, which, sums, self.biases, self.is_distance)
         return products
+
+    @cached_property
+    def _multiplier(self) -> Any:
+        """In ONNX Runtime, which on newer processors is twice as fast as NumPy's OpenBLAS."""
+        from onnx import TensorProto, helper, numpy_helper
+
+        rows, products = (
+            helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in "xy"
+        )
+        product, vectors = (
+            helper.make_node("MatMul", ["x", "v"], ["y"]),
+            numpy_helper.from_array(self.vectors.T, "v"),
+        )
+        graph = helper.make_graph([product], "dots", [rows], [products], [vectors])
+        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+        return onnx_session(model.SerializeToString())
 
     def scores(self, merits: Floats) -> Floats:
         """Merits as users see them."""

@@ -56,7 +56,7 @@ def latest(catalogue: Catalogue, known: Knowledge, name: str | None = None) -> A
     found = [
         each
         for each in ([campaigns.named(catalogue, name)] if name else campaigns.every(catalogue))
-        if each.brief.plan == Plan.AUDIT and known.target in each.targets
+        if each.brief.plan == Plan.AUDIT and campaigns.strata(catalogue, each, known.target)
     ]
     for campaign in reversed(found):
         if audit := _answered(catalogue, campaign, known):
@@ -92,6 +92,6 @@ def _answered(catalogue: Catalogue, campaign: Campaign, known: Knowledge) -> Aud
         ):
             return None
     clips += [each for each in listed if each.group == ALREADY_LABELLED]
-    labels = [known.labels.get(clip.segment, Answer.UNSURE) for clip in clips]
+    labels = [known.label_of(clip.segment) or Answer.UNSURE for clip in clips]
     judged = 0 if campaign.brief.metric else listed[0].round
     return Audit(campaign, strata, clips, labels, len(drawn), judged)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from callsift.store.pool import Pool, overlaps, ranges
 from callsift.store.rows import Rows, row_bytes, unit_length
 
 _BLOCK_ROWS = 1 << 15
-_TYPICAL = 4000  # segments
+_TYPICAL = 20_000  # segments, from which a narrowed archive's mean is taken
 _MOST_MAPS = 100  # each holds a file open, and macOS allows a process only 256
 
 
@@ -58,6 +58,7 @@ class Archive:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self.framing = catalogue.framing
+        self.cluster = catalogue.cluster
         self._dimensions = catalogue.encoder.dimensions
         with catalogue.snapshot():
             self._revision = _revision(catalogue)
@@ -95,20 +96,13 @@ class Archive:
         """As if it held nothing else to search."""
         narrow = copy(self)
         narrow.pool = self.searchable(pool)
-        narrow.__dict__.pop("scales", None)
         if narrow.pool.size:
-            narrow.mean = narrow._typical().mean(axis=0)
+            typical = narrow.sample(_TYPICAL, np.random.default_rng(0))
+            narrow.mean = unit_length(self.rows(typical).embeddings()).mean(axis=0)
         return narrow
 
     def sample(self, count: int, rng: Generator) -> Integers:
         return self.pool.at(rng.choice(self.pool.size, min(count, self.pool.size), replace=False))
-
-    @cached_property
-    def scales(self) -> Floats:
-        """They even out how much each value varies, and keep the total."""
-        spreads = self._typical().std(axis=0) + 1e-6
-        scales = 1 / (spreads + spreads.mean() / 5)
-        return np.asarray(scales * np.linalg.norm(spreads) / np.linalg.norm(spreads * scales))
 
     def searchable(self, pool: Pool) -> Pool:
         """Just those of a pool's segments that are stored, and part of the archive."""
@@ -187,9 +181,6 @@ class Archive:
                     groups[part],
                 )
 
-    def _typical(self) -> Floats:
-        return unit_length(self.rows(self.sample(_TYPICAL, np.random.default_rng(0))).embeddings())
-
     def _runs_of(self, ids: Integers) -> Integers:
         return np.searchsorted(self._starts, ids, side="right") - 1
 
@@ -208,7 +199,7 @@ class Archive:
 def _revision(catalogue: Catalogue) -> tuple[object, ...]:
     return tuple(
         catalogue.rows(
-            """SELECT (SELECT max(id) FROM shards),
+            """SELECT (SELECT max(id) || ' ' || count(*) FROM shards),
                       (SELECT group_concat(id) FROM recordings WHERE role != 'archive')"""
         )[0]
     )

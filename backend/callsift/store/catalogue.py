@@ -11,11 +11,12 @@ from typing import Any, Self
 
 import numpy as np
 
+from callsift.core.cluster import Cluster
 from callsift.core.errors import CallsiftError
 from callsift.core.framing import Framing
 from callsift.core.locks import patiently
 from callsift.core.units import Integers
-from callsift.encoders import Encoder, encoder_named
+from callsift.encoders import Encoder, stored_encoder
 
 FORMAT_VERSION = 1  # migrations/NNN.sql leads to version NNN
 _FILE = "catalogue.sqlite"
@@ -26,6 +27,7 @@ class Catalogue:
 
     def __init__(self, file: Path) -> None:
         self.folder = file.parent
+        self.cluster: Cluster | None = None  # on which its heavy work runs
         self._lock = threading.RLock()
         self._connection = sqlite3.connect(
             file, timeout=60, isolation_level=None, check_same_thread=False
@@ -47,8 +49,7 @@ class Catalogue:
             with closing(cls(draft)) as catalogue:
                 catalogue._migrate()
                 catalogue.configure(encoder, framing)
-                catalogue.rows("PRAGMA journal_mode = WAL")
-            draft.replace(folder / _FILE)
+            cls.adopt(draft)
 
     @classmethod
     def open(cls, folder: Path) -> Self:
@@ -66,6 +67,8 @@ class Catalogue:
         return catalogue
 
     def close(self) -> None:
+        if self.cluster:
+            self.cluster.close()
         with self._lock:
             self._connection.close()
 
@@ -121,9 +124,25 @@ class Catalogue:
         value: str | None = self.value("SELECT value FROM settings WHERE name = ?", name)
         return value
 
+    def set(self, name: str, value: str) -> None:
+        self.rows("REPLACE INTO settings VALUES (?, ?)", name, value)
+
+    def copy_to(self, file: Path) -> None:
+        """One moment's state. Others may write meanwhile."""
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.unlink(missing_ok=True)
+        self.rows("VACUUM INTO ?", str(file))
+
+    @classmethod
+    def adopt(cls, draft: Path) -> None:
+        """Make a finished file the catalogue of its folder."""
+        with closing(cls(draft)) as catalogue:
+            catalogue.rows("PRAGMA journal_mode = WAL")
+        draft.replace(draft.with_name(_FILE))
+
     @property
     def encoder(self) -> Encoder:
-        return encoder_named(self.setting("encoder") or "")
+        return stored_encoder(self.setting("encoder") or "")
 
     @property
     def framing(self) -> Framing:
@@ -131,10 +150,10 @@ class Catalogue:
         return self.encoder.framing(overlap, speed)
 
     def configure(self, encoder: Encoder, framing: Framing) -> None:
-        values = {"encoder": encoder.name, "overlap": framing.overlap, "speed": framing.speed}
+        values = {"encoder": encoder.key, "overlap": framing.overlap, "speed": framing.speed}
         with self.transaction():
             for name, value in values.items():
-                self.rows("REPLACE INTO settings VALUES (?, ?)", name, str(value))
+                self.set(name, str(value))
 
     def has_segments(self) -> bool:
         return bool(self.value("SELECT 1 FROM recordings WHERE duration_us > 0 LIMIT 1"))

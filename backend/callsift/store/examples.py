@@ -76,3 +76,12 @@ def sound(catalogue: Catalogue, example: int) -> Sound:
         "SELECT samples, sample_rate, start_us FROM examples WHERE id = ?", example
     )[0]
     return Sound(np.frombuffer(samples, "<f4"), rate, start_us)
+
+
+def ids(catalogue: Catalogue) -> list[int]:
+    return [number for (number,) in catalogue.rows("SELECT id FROM examples")]
+
+
+def set_embedding(catalogue: Catalogue, example: int, embedding: Floats) -> None:
+    sql = "UPDATE examples SET embedding = ? WHERE id = ?"
+    catalogue.rows(sql, embedding.astype("<f4").tobytes(), example)

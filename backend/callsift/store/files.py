@@ -59,7 +59,11 @@ def fingerprint(catalogue: Catalogue, path: Path, stamp: Stamp, glimpse: str) ->
     ):
         if Path(earlier).name == path.name and (earlier == str(path) or not Path(earlier).exists()):
             return str(digest)
-    return sha256(path)
+    return (
+        catalogue.cluster.executor.submit(sha256, path).result()
+        if catalogue.cluster
+        else sha256(path)
+    )
 
 
 def register(catalogue: Catalogue, seen: Sighting, site: str, role: Role) -> Recording:

@@ -70,6 +70,11 @@ def advance(
     )
 
 
+def uncover(catalogue: Catalogue, recording: int, span: Span) -> None:
+    left = spans.difference(get(catalogue, recording).covered, [span])
+    catalogue.rows("UPDATE recordings SET covered = ? WHERE id = ?", json.dumps(left), recording)
+
+
 def segment_counts(catalogue: Catalogue) -> dict[int, int]:
     rows = catalogue.rows("SELECT recording, sum(segments) FROM runs GROUP BY recording")
     return dict(map(tuple, rows))

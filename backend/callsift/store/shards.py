@@ -18,7 +18,7 @@ from callsift.core.spans import Span
 from callsift.core.units import Floats
 from callsift.store import recordings
 from callsift.store.catalogue import Catalogue
-from callsift.store.rows import Rows, unit_length
+from callsift.store.rows import Rows, row_bytes, unit_length
 
 _SECONDS_BETWEEN_SHARDS = 30
 _MOST_ROWS_HELD = 1 << 15
@@ -130,6 +130,18 @@ class ShardWriter:
             first_row += run.segments
 
 
+def forget(catalogue: Catalogue, shard: int) -> int:
+    """Its segments count as not yet embedded. Returns how many there were."""
+    with catalogue.transaction():
+        runs = catalogue.rows(
+            "DELETE FROM runs WHERE shard = ? RETURNING recording, number, segments", shard
+        )
+        for recording, number, segments in runs:
+            recordings.uncover(catalogue, recording, (number, number + segments))
+        catalogue.rows("DELETE FROM shards WHERE id = ?", shard)
+    return sum(segments for *_, segments in runs)
+
+
 def _write(catalogue: Catalogue, content: Iterable[bytes]) -> str:
     name = f"{uuid.uuid4().hex}.rows"
     with write_whole(folder(catalogue) / name) as file:
@@ -158,7 +170,10 @@ def _merge_some(catalogue: Catalogue) -> bool:
         return False
     group.sort(key=lambda shard: shard["id"])
     paths = [folder(catalogue) / shard["file"] for shard in group]
-    if 2 * sum(path.stat().st_size for path in paths) > shutil.disk_usage(paths[0]).free:
+    sizes = [shard["segments"] * row_bytes(catalogue.encoder.dimensions) for shard in group]
+    if sizes != [path.exists() and path.stat().st_size for path in paths]:
+        return False  # `check` deals with damage; merging would spread it
+    if 2 * sum(sizes) > shutil.disk_usage(paths[0]).free:
         return False
     name = _write(catalogue, (block for path in paths for block in _content(path)))
     with catalogue.transaction():

@@ -9,11 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from joblib import cpu_count
 
 from callsift.audio.decoding import open_audio
 from callsift.audio.segments import Cut, cut, padded
-from callsift.core.concurrency import mapped
+from callsift.core.concurrency import cores, mapped
 from callsift.core.errors import CallsiftError, UnreadableAudioError
 from callsift.core.nouns import Round, Target, Task
 from callsift.core.spans import joined
@@ -153,7 +152,7 @@ class Prelabeller:
 
         longest_us = MOST_SEGMENTS * self._framing.step_us
         too_long = CallsiftError(f"It is longer than the limit of {longest_us / HOUR:g} hours.")
-        spans_us, embeddings, jobs = [], [], cpu_count()
+        spans_us, embeddings, jobs = [], [], cores()
         with self._one_at_a_time, tempfile.TemporaryDirectory() as folder:
             with (path := Path(folder, "audio")).open("wb") as file:
                 self._client.download(link, file, LARGEST_BYTES)

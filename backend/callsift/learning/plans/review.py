@@ -50,7 +50,11 @@ class Review(Planner):
 
     def _doubts(self, given: list[Verdict]) -> tuple[set[Segment], dict[Segment, str]]:
         """Unreviewed: the unsure, and the positives with their sites if none there is confirmed."""
-        labels = {at: label for at, label in resolve(given).items() if label != Answer.NEGATIVE}
+        labels = {
+            at: label
+            for at, label in resolve(given).items()
+            if label != Answer.NEGATIVE and not at.start_us % self._framing.step_us
+        }
         sources = recordings.some(self.catalogue, (segment.recording for segment in labels))
         ids = np.fromiter(map(self._framing.id_of, labels), np.int64)
         sites = {

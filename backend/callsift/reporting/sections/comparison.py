@@ -27,8 +27,10 @@ _KEPT_TOGETHER = {
 def describe(
     compared: Comparison, known: Knowledge, plans: dict[int | None, str], split: Split
 ) -> Iterator[Item]:
-    first = {verdict.segment: plans[verdict.campaign] for verdict in reversed(known.verdicts)}
-    origins = Counter(first.get(segment, plans[None]) for segment in compared.segments)
+    first = {
+        known.archive.framing.id_of(v.segment): plans[v.campaign] for v in reversed(known.verdicts)
+    }
+    origins = Counter(map(first.get, known.ids.tolist()))
     yield Text(
         f"These figures do not describe the archive. They are for the {len(compared.segments):,} "
         f"labelled clips, of which {compared.is_target.mean():.0%} are positive: "

@@ -26,14 +26,17 @@ def describe(catalogue: Catalogue, known: Knowledge, held_out: Floats | None) ->
     # A recogniser seldom disputes a label that it trained on.
     fair = scores if held_out is None else np.where(np.isnan(held_out), scores, held_out)
     details, playback = verdicts.details(catalogue, known.target), Playback(catalogue)
-    last = {verdict.segment: details[verdict.id] for verdict in known.verdicts}
+    last = {
+        known.archive.framing.id_of(verdict.segment): details[verdict.id]
+        for verdict in known.verdicts
+    }
 
     def clip(segment: Segment, label: bool, score: float) -> Clip:
         caption = (
             f"{'positive' if label else 'negative'}, confidence {float(confidence_of(score)):.2f}"
         )
         caption += f" · {playback.caption(segment)}"
-        its = last[segment]
+        its = last[known.archive.framing.id_of(segment)]
         try:
             picture = spectrograms.thumbnail(playback.picture(segment))
             sound = clips.compact(playback.sound(segment), catalogue.framing.speed)

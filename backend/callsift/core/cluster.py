@@ -1,0 +1,42 @@
+"""A Dask cluster that shares this machine's file system."""
+
+import logging
+from concurrent.futures import Executor
+from importlib.util import find_spec
+
+from callsift.core.errors import CallsiftError
+
+log = logging.getLogger(__name__)
+
+_SECONDS_TO_CONNECT = 10
+_TASKS_A_THREAD = 2
+
+
+class Cluster:
+    """It reruns the work of a worker that dies. Workers only read: results come back here."""
+
+    def __init__(self, scheduler: str) -> None:
+        if not find_spec("distributed"):
+            raise CallsiftError(
+                "--scheduler needs Dask. Install callsift with its `cluster` extra."
+            )
+        from distributed import Client
+
+        try:
+            self._client = Client(scheduler, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise CallsiftError(
+                f"No Dask scheduler answers at {scheduler}. Start one with `dask scheduler`, and "
+                "give its address, like tcp://host:8786."
+            ) from error
+        if not self._client.nthreads():
+            log.warning("The scheduler at %s has no workers yet. callsift will wait.", scheduler)
+        self.executor: Executor = self._client.get_executor(pure=False)
+
+    @property
+    def width(self) -> int:
+        """How many tasks to keep in hand, as of now."""
+        return _TASKS_A_THREAD * max(8, sum(self._client.nthreads().values()))
+
+    def close(self) -> None:
+        self._client.close()

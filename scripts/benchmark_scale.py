@@ -1,0 +1,200 @@
+"""Scans and live rounds on generated archives, beside perch-hoplite's exact search."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from timeit import repeat
+from unittest.mock import patch
+
+import numpy as np
+import psutil
+
+from callsift import Workspace
+from callsift.core.nouns import Question
+from callsift.core.options import Key, Metric
+from callsift.core.selection import Selection
+from callsift.learning.knowledge import Knowledge
+from callsift.learning.plans.base import clear_of
+from callsift.learning.plans.build import Build
+from callsift.ranking import scan
+from callsift.ranking.groups import divide
+from callsift.ranking.scorers import Scorer, nearness
+from callsift.store import recordings
+from callsift.store.archive import Archive
+from callsift.store.catalogue import Catalogue
+from callsift.store.pool import Pool
+from callsift.studio.client import Client, Json
+from scripts.annotator import Annotator
+from scripts.benchmark_loop import label
+from scripts.datasets import load
+from scripts.large_archive import TARGET, call_numbers, generate
+from scripts.measuring import CALLSIFT, begin, free_port, measure, peer
+from scripts.start import ROOT
+
+PEER_SEGMENTS = 50_000
+PEER_PROGRAM = """
+import sys, time
+import numpy as np
+from perch_hoplite.db import brutalism, sqlite_usearch_impl as store
+
+vectors = np.load(sys.argv[1])
+db = store.SQLiteUSearchDB.create(sys.argv[2], store.get_default_usearch_config(1024))
+recording = db.insert_recording("a.wav")
+for row, vector in enumerate(vectors):
+    db.insert_window(recording, [3.0 * row, 3.0 * row + 3], vector)
+db.commit()
+times = []
+for search in (brutalism.brute_search, brutalism.threaded_brute_search) * 2:
+    began = time.perf_counter()
+    search(db, vectors[0], 100, np.dot)
+    times.append(time.perf_counter() - began)
+print(len(vectors) / min(times))
+"""
+
+
+def main() -> None:
+    parser = begin(__doc__)
+    parser.add_argument("--millions", type=float, nargs="+", default=[0.2, 2, 20])
+    parser.add_argument("--verdicts", type=int, default=60)
+    parser.add_argument(
+        "--keep", action="store_true", help="the archives, in .cache, for next time"
+    )
+    given, peer_rate = parser.parse_args(), 0.0
+    for millions in given.millions:
+        folder = ROOT / ".cache" / "large" / f"{millions:g}"
+        generate(folder, round(millions * 1e6))
+        print(f"\n{millions:g} million segments")
+        with closing(Catalogue.open(folder / "workspace")) as catalogue:
+            peer_rate = peer_rate or hoplite_rate(Archive(catalogue))
+            scans(catalogue, peer_rate)
+        commands(folder / "workspace")
+        campaign(folder / "workspace", given.verdicts)
+        if not given.keep:
+            shutil.rmtree(folder)
+
+
+def hoplite_rate(archive: Archive) -> float:
+    with tempfile.TemporaryDirectory() as scratch:
+        vectors = archive.rows(archive.pool.at(np.arange(PEER_SEGMENTS))).embeddings()
+        np.save(path := Path(scratch, "vectors.npy"), vectors.astype(np.float16))
+        python = peer("perch-hoplite==1.0.2")
+        return float(
+            subprocess.check_output([python, "-c", PEER_PROGRAM, path, Path(scratch, "db")])
+        )
+
+
+def scans(catalogue: Catalogue, peer_rate: float) -> None:
+    archive, examples = Archive(catalogue), load("danum").embeddings[:126]
+    each = nearness(Metric.CENTRED, examples, archive.mean).split()
+
+    def seconds(
+        pool: Pool, scorers: list[Scorer], top: int = 100, threads: int | None = None
+    ) -> float:
+        return min(
+            repeat(
+                lambda: scan.best(archive, pool, scorers, top, threads),
+                number=1,
+                repeat=4 if len(scorers) == 1 else 2,
+            )
+        )
+
+    size, stored = (
+        archive.pool.size,
+        [p for p in catalogue.folder.rglob("*") if p.suffix in (".rows", ".sqlite")],
+    )
+    print(
+        f"on disk: {sum(p.stat().st_size for p in stored) / size:.0f} bytes a segment, "
+        f"{len(stored) - 1} shards"
+    )
+    plain, one_core = seconds(archive.pool, each[:1]), seconds(archive.pool, each[:1], threads=1)
+    memory = np.ones(min(size * 1036, 2_000_000_000) // 8, np.int64)
+    reading = min(repeat(memory.max, number=1)) * size * 1036 / memory.nbytes
+    del memory
+    print(
+        f"scan: {plain:.3f} s, {one_core:.3f} s on one core; one core reads as many bytes in "
+        f"{reading:.3f} s"
+    )
+    print(
+        f"perch-hoplite: {peer_rate:,.0f} segments a second, so ours is "
+        f"{size / plain / peer_rate:.0f} times as fast"
+    )
+    print(
+        f"one site of 20: {seconds(divide(catalogue, Selection(('site0',))).pool, each[:1]):.3f} s"
+    )
+    nights = divide(catalogue, Selection(), [Key.SITE, Key.NIGHT]).pool
+    print(
+        f"best of each site and night: {seconds(nights, each[:1], top=1) / plain:.2f} times a scan"
+    )
+    print(
+        f"126 examples in one pass: {126 * plain / seconds(archive.pool, each):.1f} times as "
+        "fast as 126 scans"
+    )
+
+
+def commands(workspace: Path) -> None:
+    for cache in ("warm", "cold"):
+        for path in (workspace / "shards").iterdir() if cache == "cold" else ():
+            with path.open("rb") as file:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        cost = measure(CALLSIFT, "search", TARGET, "--workspace", workspace)
+        print(
+            f"`search`, {cache} cache: {cost.seconds:.1f} s, {cost.private_megabytes:.0f} MB "
+            "besides the cache"
+        )
+
+
+def campaign(path: Path, verdicts: int) -> None:
+    """On a copy of the catalogue, and with the real Label Studio."""
+    with tempfile.TemporaryDirectory() as scratch, _watching() as (ranked, megabytes):
+        shutil.copy(path / "catalogue.sqlite", scratch)
+        Path(scratch, "shards").symlink_to(path / "shards")
+        with Workspace(scratch) as workspace, closing(Catalogue.open(workspace.path)) as catalogue:
+            numbers = {str(each.path): each.id for each in recordings.every(catalogue)}
+
+            def is_call(data: Json) -> bool:
+                return data["start_s"] // 3 in call_numbers(numbers[data["file"]])
+
+            with workspace.label(TARGET, port=free_port(), studio_port=free_port()) as session:
+                assert session.login
+                with closing(Client(session.server, session.login.token)) as client:
+                    label(Annotator(client, session.project), verdicts, is_call)
+            positives = workspace.target(TARGET).positives
+            held = [_share_held(known, pool) for known, pool in ranked]
+    print(f"{positives} positives; {max(megabytes):.0f} MB besides the cache")
+    print(
+        f"of the exact top 100, the shortlist held {statistics.mean(held):.1%}, and at worst "
+        f"{min(held):.0%}"
+    )
+
+
+@contextmanager
+def _watching() -> Iterator[tuple[list[tuple[Knowledge, Pool]], list[float]]]:
+    """Notes where each round first looked, and the memory in use then."""
+    looked: list[tuple[Knowledge, Pool]] = []
+    megabytes: list[float] = []
+    rank = Build.rank
+
+    def noted(self: Build, known: Knowledge, pool: Pool) -> list[Question]:
+        if not looked or looked[-1][0].round.number != known.round.number:
+            looked.append((known, pool))
+        usage = psutil.Process().memory_info()
+        megabytes.append((usage.rss - usage.shared) / 1e6)
+        return rank(self, known, pool)
+
+    with patch.object(Build, "rank", noted):
+        yield looked, megabytes
+
+
+def _share_held(known: Knowledge, shortlist: Pool) -> float:
+    archive = known.archive
+    [exact] = scan.best(archive, clear_of(archive.pool, known.answered, 0), [known.scorer()], 100)
+    return float(np.mean(shortlist.groups_of(exact.ids) >= 0))
+
+
+if __name__ == "__main__":
+    main()
