@@ -50,8 +50,6 @@ def main() -> None:
             "1 h of 22.05 kHz FLAC": (as_flac(folder / "hour.wav"), 1200),
             "2,000 files of 10 s": (short_files(folder / "hour.wav", 2000), 8000),
         }
-        if arguments.long:
-            cases["one 12 h WAV"] = write_recording(folder / "long.wav", 720), 14_400
         print("| audio | callsift | in float32 | `birdnet` 1.3.1 | times as fast | cores busy |")
         for name, (audio, segments) in cases.items():
             runs = [
@@ -71,6 +69,9 @@ def main() -> None:
                 f"| {name} | {ours} | {exact} | {theirs} | {ratios} | {ours.cores:.2f} |",
                 flush=True,
             )
+        if arguments.long:
+            cost = embed(write_recording(folder / "long.wav", 720), 14_400)
+            print(f"| one 12 h WAV | {cost} | | | | {cost.cores:.2f} |")
 
     helps = timeit.repeat(
         lambda: subprocess.run([CALLSIFT, "--help"], capture_output=True, check=True), number=1

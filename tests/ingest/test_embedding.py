@@ -51,7 +51,7 @@ def test_the_result_does_not_depend_on_the_number_of_cores(tmp_path, folder):
 
 def test_an_interrupted_run_goes_on_where_it_stopped(tmp_path, workspace, folder):
     def interrupt(share):
-        if share > 0.5:
+        if share > 0.4:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):

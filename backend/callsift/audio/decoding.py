@@ -94,7 +94,7 @@ def open_audio(path: Path) -> Iterator[AudioFile]:
             raise UnreadableAudioError(
                 path, "the file is empty" if path.exists() else "it has gone"
             )
-        options = {"format_whitelist": _CONTAINERS}
+        options = {"format_whitelist": _CONTAINERS, "max_size": str(_BLOCK)}  # of a WAV packet
         if riff.understates_length(path):
             options["ignore_length"] = "1"
         with av.open(path.absolute(), options=options, metadata_errors="replace") as container:

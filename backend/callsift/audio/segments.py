@@ -51,7 +51,7 @@ def cut(audio: AudioFile, framing: Framing) -> Iterator[Cut]:
 
 
 def padded(samples: Floats, length: int) -> Floats:
-    return np.pad(samples, (0, length - len(samples)))
+    return samples if len(samples) == length else np.pad(samples, (0, length - len(samples)))
 
 
 def repeated(samples: Floats, length: int) -> Floats:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from callsift.core.errors import CallsiftError
 from callsift.encoders import birdnet_3, described, perch
-from callsift.encoders.base import Encode, Encoder, is_usable
+from callsift.encoders.base import Encode, Encoder, encode_all, is_usable
 from callsift.encoders.birdnet_2 import BIRDNET
 from callsift.encoders.spectral import SPECTRAL
 
@@ -15,6 +15,7 @@ __all__ = [
     "SPECTRAL",
     "Encode",
     "Encoder",
+    "encode_all",
     "encoder_named",
     "is_usable",
     "stored_encoder",

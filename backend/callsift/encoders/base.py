@@ -1,6 +1,6 @@
 """What the rest of callsift knows about an encoder."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -43,6 +43,23 @@ class Encoder:
 
     def framing(self, overlap: float = 0, speed: float = 1) -> Framing:
         return Framing(to_samples(self.segment_us, self.rate), self.segment_us, overlap, speed)
+
+
+@dataclass(frozen=True)
+class Staged:
+    """An `Encode` in two stages, which are faster if each takes several segments in a row."""
+
+    first: Callable[[Floats], Floats]
+    second: Callable[[Floats], Floats]
+
+    def __call__(self, samples: Floats) -> Floats:
+        return self.second(self.first(samples))
+
+
+def encode_all(encode: Encode, segments: Iterable[Floats]) -> list[Floats]:
+    if isinstance(encode, Staged):
+        return list(map(encode.second, list(map(encode.first, segments))))
+    return list(map(encode, segments))
 
 
 def is_usable(embedding: Floats) -> bool:

@@ -14,7 +14,7 @@ from callsift.core.files import write_whole, write_whole_text
 from callsift.core.options import Device
 from callsift.core.units import SECOND, Floats
 from callsift.encoders import runtimes
-from callsift.encoders.base import Encode, Encoder
+from callsift.encoders.base import Encode, Encoder, Staged
 from callsift.encoders.weights import Weights, cache_folder, fetch, is_present
 
 log = logging.getLogger(__name__)
@@ -48,8 +48,7 @@ def _load(device: Device) -> Encode:
     def spectrograms(samples: Floats) -> Floats:
         return np.asarray(front.run(None, _folded(samples))[0])
 
-    network = _network(network_file, spectrograms)
-    return lambda samples: network(spectrograms(samples))
+    return Staged(spectrograms, _network(network_file, spectrograms))
 
 
 def _compiled() -> list[Path]:

@@ -13,10 +13,10 @@ from callsift.core.errors import UnreadableAudioError
 from callsift.core.framing import IDS_A_RECORDING, Framing
 from callsift.core.options import Device
 from callsift.core.spans import Span, merged
-from callsift.encoders import Encode, is_usable, stored_encoder
+from callsift.encoders import Encode, encode_all, is_usable, stored_encoder
 from callsift.store.shards import Piece
 
-_BATCH = 4
+_BATCH = 8
 
 
 @dataclass(frozen=True)
@@ -77,11 +77,12 @@ def _loaded(encoder_key: str, device: Device) -> Encode:
 
 
 def encoded(batch: Batch, encode: Encode) -> Piece:
-    job, embeddings = batch.job, {}
-    fill = repeated if job.is_clip else padded
-    for number, _, samples in batch.cuts:
-        if samples is not None and is_usable(found := encode(fill(samples, job.framing.samples))):
-            embeddings[number] = found
+    job, fill = batch.job, repeated if batch.job.is_clip else padded
+    sounds = {
+        n: fill(samples, job.framing.samples) for n, _, samples in batch.cuts if samples is not None
+    }
+    found = zip(sounds, encode_all(encode, sounds.values()), strict=True)
+    embeddings = {number: embedding for number, embedding in found if is_usable(embedding)}
     covered = [(piece.number, piece.number + 1) for piece in batch.cuts]
     if batch.cuts_in_file:
         covered.append((batch.cuts_in_file, IDS_A_RECORDING))

@@ -12,6 +12,8 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
+
 from callsift.audio.decoding import LONGEST_DAYS
 from callsift.core.concurrency import cores, interleaved, mapped, one_blas_thread
 from callsift.core.framing import IDS_A_RECORDING
@@ -108,9 +110,12 @@ class _Run:
                 embedded_whole, encoder_key=self._catalogue.encoder.key, device=self._order.device
             )
             return chain.from_iterable(mapped(whole, work, cluster.executor, jobs))
+        for _ in range(min(jobs, self._bytes_total >> 24)):
+            # A runtime starts up on each thread, which it may as well do while files are hashed.
+            encoders.submit(self._encode, np.zeros(self._framing.samples, np.float32))
         ready = interleaved(map(batches, work), readers, width=jobs)
         return mapped(
-            lambda batch: (batch, encoded(batch, self._encode)), ready, encoders, 4 * jobs
+            lambda batch: (batch, encoded(batch, self._encode)), ready, encoders, 3 * jobs
         )
 
     def _changed(self) -> Iterator[tuple[Path, int]]:
