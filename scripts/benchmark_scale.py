@@ -36,7 +36,7 @@ from scripts.large_archive import TARGET, call_numbers, generate
 from scripts.measuring import CALLSIFT, begin, free_port, measure, peer
 from scripts.start import ROOT
 
-PEER_SEGMENTS = 50_000
+PEER_SEGMENTS = 30_000
 PEER_PROGRAM = """
 import sys, time
 import numpy as np
@@ -44,8 +44,9 @@ from perch_hoplite.db import brutalism, sqlite_usearch_impl as store
 
 vectors = np.load(sys.argv[1])
 db = store.SQLiteUSearchDB.create(sys.argv[2], store.get_default_usearch_config(1024))
-recording = db.insert_recording("a.wav")
 for row, vector in enumerate(vectors):
+    if row % 20 == 0:  # inserting slows as a recording grows
+        recording = db.insert_recording(f"{row}.wav")
     db.insert_window(recording, [3.0 * row, 3.0 * row + 3], vector)
 db.commit()
 times = []

@@ -5,6 +5,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from PIL import Image
+
 from callsift import Workspace
 from callsift.demo.survey import TARGET, Survey
 from scripts.answering import answer, by_truth
@@ -12,6 +14,7 @@ from scripts.measuring import begin
 from scripts.start import ROOT
 
 OTHERS = {"frog": "frogs", "owl": "birds", "cricket": "insects"}
+PICTURED = ("audit-precision-recall", "map")
 
 
 def add_others(workspace: Workspace, survey: Survey) -> None:
@@ -45,6 +48,11 @@ def main() -> None:
             answer(workspace, workspace.plan(TARGET, plan="audit", size=150).name, judge)
             workspace.report(TARGET, out=folder / "report.html")
         shutil.copy(folder / "report.html", ROOT / "docs" / "demo-report.html")
+        parts = [Image.open(folder / f"report_files/{TARGET}-{name}.png") for name in PICTURED]
+        sheet = Image.new("RGB", (parts[0].width, sum(part.height for part in parts)))
+        for place, part in enumerate(parts):
+            sheet.paste(part, (0, sum(above.height for above in parts[:place])))
+        sheet.reduce(2).save(ROOT / "docs" / "report.png", optimize=True)
 
 
 if __name__ == "__main__":

@@ -53,11 +53,22 @@ def provide_weights() -> None:
 def provide_browser() -> None:
     if os.environ.get("CALLSIFT_TEST_BROWSER") or shutil.which("chromium"):
         return
-    if Path("/etc/debian_version").exists() and os.geteuid() == 0:
-        run("apt-get", "update", "-qq")
-        run("apt-get", "install", "-y", "-qq", "chromium")
-    else:
+    if not install_from_debian("chromium"):
         run(PYTHON, "-m", "playwright", "install", "chromium")
+
+
+def provide_postgresql() -> None:
+    """Where it cannot be had, its one test skips."""
+    if not shutil.which("initdb") and not any(Path("/usr/lib/postgresql").glob("*/bin/initdb")):
+        install_from_debian("postgresql")
+
+
+def install_from_debian(package: str) -> bool:
+    if not Path("/etc/debian_version").exists() or os.geteuid() != 0:
+        return False
+    run("apt-get", "update", "-qq")
+    run("apt-get", "install", "-y", "-qq", package)
+    return True
 
 
 def hand_over(*command: str | Path, cwd: Path | None = None) -> int:
@@ -82,6 +93,7 @@ def main(action: str = "", *options: str) -> int | str | None:
         install("studio,cluster,tensorflow,dev")
         provide_weights()
         provide_browser()
+        provide_postgresql()
         return hand_over(PYTHON, "-m", "pytest", *options, cwd=ROOT)
     return __doc__
 

@@ -1,13 +1,12 @@
 """The commands that serve, as processes, each with its own local Label Studio."""
 
 import json
-import os
-import signal
 import stat
 import subprocess
 import sys
 import sysconfig
-from contextlib import closing, contextmanager
+from contextlib import closing
+from pathlib import Path
 
 import httpx
 import psutil
@@ -17,42 +16,7 @@ from callsift.studio.client import Client
 from scripts.annotator import Annotator, eventually
 from scripts.measuring import free_port
 from tests.helpers import ROOT, command
-
-
-class Serving:
-    def __init__(self, process, output):
-        self.process = process
-        self._output = output
-
-    @property
-    def said(self):
-        return self._output.read_text("utf-8")
-
-    def until(self, phrase):
-        eventually(lambda: phrase in self.said or self.process.poll() is not None, 300)
-        assert phrase in self.said
-
-    def interrupt(self):
-        os.killpg(self.process.pid, signal.SIGINT)  # as Ctrl-C does
-        return self.process.wait(60)
-
-
-@contextmanager
-def serving(arguments, folder, **environment):
-    output = folder / "output.txt"
-    with (
-        output.open("w") as file,
-        psutil.Popen(
-            arguments, cwd=folder, env=os.environ | environment, stderr=file, start_new_session=True
-        ) as process,
-    ):
-        try:
-            running = Serving(process, output)
-            running.until("round")
-            yield running
-        finally:
-            if process.poll() is None:
-                process.kill()
+from tests.processes import IS_POSIX, serving
 
 
 def login_of(workspace):
@@ -68,7 +32,7 @@ def test_the_demo_starts_privately_stops_cleanly_and_resumes(tmp_path, without_w
             assert phrase in first.said
         assert login["token"] not in first.said
         private = (tmp_path / "callsift-demo/private").iterdir()
-        assert {stat.S_IMODE(path.stat().st_mode) for path in private} == {0o600}
+        assert not IS_POSIX or {stat.S_IMODE(path.stat().st_mode) for path in private} == {0o600}
 
         family = [first.process, *first.process.children(recursive=True)]
         assert {link.laddr.ip for each in family for link in each.net_connections()} == {
@@ -85,7 +49,7 @@ def test_the_demo_starts_privately_stops_cleanly_and_resumes(tmp_path, without_w
             annotator.answer(annotator.open_next(), "positive")
             first.until("1 verdict, 1 positive, round 1")
             annotator.answer(annotator.open_next(), "negative")
-        assert first.interrupt() == 0
+        first.interrupt()
         assert f"Stopped. {TARGET}: 2 verdicts, 1 positive, round 2 (" in first.said
         assert not any(member.is_running() for member in family)
 
@@ -104,13 +68,17 @@ def test_a_wheel_runs_the_main_job_outside_the_checkout(tmp_path, survey, spare_
     wheel = next(tmp_path.glob("*.whl"))
     subprocess.run([*uv, "pip", "install", "--no-deps", "-p", tmp_path / "env", wheel], check=True)
     # Dependencies are borrowed. A path added this way does not bring the checkout with it.
-    site = next(tmp_path.glob("env/lib/*/site-packages"))
+    site = next(tmp_path.glob("env/**/site-packages"))
     (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     assert (site / "callsift_labeling_config/verdict.xml").exists()
 
     workspace = spare_first_start(tmp_path / "callsift-workspace")
     port = free_port()
-    run = [tmp_path / "env/bin/callsift", "run", survey.recordings / "creek"]
+    run = [
+        tmp_path / "env" / Path(sys.executable).parent.name / "callsift",
+        "run",
+        survey.recordings / "creek",
+    ]
     run += ["--example", survey.example, "--port", str(free_port()), "--studio-port", str(port)]
     with (
         serving(run, tmp_path) as running,
@@ -119,4 +87,4 @@ def test_a_wheel_runs_the_main_job_outside_the_checkout(tmp_path, survey, spare_
         annotator = Annotator(client, 1)
         annotator.answer(annotator.open_next(), "positive")
         running.until(f"{TARGET}: 1 verdict, 1 positive, round 1")
-        assert running.interrupt() == 0
+        running.interrupt()

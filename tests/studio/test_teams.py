@@ -1,5 +1,6 @@
 """Several people and several campaigns, against a real Label Studio."""
 
+import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -87,6 +88,7 @@ def test_recordings_and_names_can_change_during_a_campaign(
         eventually(lambda: annotator.open_next()["data"]["target"] == "hiss")
 
 
+@pytest.mark.skipif(sys.platform == "darwin", reason="macOS has only one loopback address")
 def test_sharing_needs_the_invitation_and_weakens_nothing(surveyed, spare_first_start):
     spare_first_start(surveyed.path)
     ports = {"port": free_port(), "studio_port": free_port()}

@@ -8,7 +8,7 @@ for _module in ("core.settings.base", "core.settings.label_studio"):
     globals().update({name: value for name, value in vars(stock).items() if name.isupper()})
 
 # Without these, a submit that meets the feeder's write fails with "database is locked".
-stock.DATABASES["default"]["OPTIONS"] = {
+stock.DATABASES_ALL["sqlite"]["OPTIONS"] = {
     "transaction_mode": "IMMEDIATE",
     "timeout": 20,
     "init_command": "PRAGMA journal_mode = WAL",
