@@ -6,7 +6,9 @@ import statistics
 import subprocess
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing, contextmanager
+from multiprocessing import get_context
 from pathlib import Path
 from timeit import repeat
 from unittest.mock import patch
@@ -74,7 +76,8 @@ def main() -> None:
             peer_rate = peer_rate or hoplite_rate(Archive(catalogue))
             scans(catalogue, peer_rate)
         commands(folder / "workspace")
-        campaign(folder / "workspace", given.verdicts)
+        with ProcessPoolExecutor(1, get_context("spawn")) as afresh:  # so its memory is its own
+            afresh.submit(campaign, folder / "workspace", given.verdicts).result()
         if not given.keep:
             shutil.rmtree(folder)
 

@@ -91,7 +91,8 @@ def test_every_command_is_in_the_reference():
 def test_links_lead_somewhere(page):
     for link in re.findall(r"\]\((?!https)(.*?)\)", page.read_text("utf-8")):
         name, _, heading = link.partition("#")
-        assert (target := page.parent / (name or page.name)).exists(), link
+        target = page.parent / (name or page.name)
+        assert target.exists(), link
         if heading:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
             assert heading.replace("-", " ") in headings, link

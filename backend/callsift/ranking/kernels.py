@@ -8,20 +8,35 @@ from callsift.core.units import Floats, Integers
 
 Bytes = NDArray[np.uint8]
 
-_compiled = numba.njit(cache=True, nogil=True)
-_vectorised = numba.njit(cache=True, nogil=True, fastmath=True)
+_compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
+_vectorised = numba.njit(
+    cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"}
+)
 
 
 @_vectorised
-def dots(data: Bytes, rows: Integers, vectors: Floats, products: Floats) -> None:
-    """These rows' codes times each vector, straight from their bytes."""
-    for place in range(len(rows)):
-        codes = data[rows[place]]
+def merits(
+    data: Bytes, trailer: Floats, rows: Integers, vectors: Floats, terms: Floats, out: Floats
+) -> None:
+    """Straight from these rows' bytes. Four far apart are read at once, to keep memory busy."""
+    quarter, last = (len(rows) + 3) // 4, len(rows) - 1
+    for first in range(quarter):
+        places = (
+            first,
+            min(first + quarter, last),
+            min(first + 2 * quarter, last),
+            min(first + 3 * quarter, last),
+        )
+        a, b, c, d = rows[places[0]], rows[places[1]], rows[places[2]], rows[places[3]]
         for vector in range(len(vectors)):
-            total = np.float32(0)
+            of_a = of_b = of_c = of_d = np.float32(0)
             for i in range(vectors.shape[1]):
-                total += np.float32(codes[i]) * vectors[vector, i]
-            products[place, vector] = total
+                of_a += np.float32(data[a, i]) * vectors[vector, i]
+                of_b += np.float32(data[b, i]) * vectors[vector, i]
+                of_c += np.float32(data[c, i]) * vectors[vector, i]
+                of_d += np.float32(data[d, i]) * vectors[vector, i]
+            for place, product in zip(places, (of_a, of_b, of_c, of_d)):  # noqa: B905
+                out[place, vector] = _merit(product, trailer, rows[place], terms, vector)
 
 
 @_vectorised
@@ -33,22 +48,23 @@ def widen(data: Bytes, rows: Integers, values: Floats) -> None:
 
 
 @_compiled
-def finish(
-    products: Floats,
-    trailer: Floats,
-    rows: Integers,
-    sums: Floats,
-    biases: Floats,
-    is_distance: NDArray[np.bool],
-) -> None:
+def finish(products: Floats, trailer: Floats, rows: Integers, terms: Floats) -> None:
     """Turn products with codes into merits, in place."""
     for place in range(len(rows)):
-        row = rows[place]
-        scale, offset, length = trailer[row, 0], trailer[row, 1], trailer[row, 2]
-        for vector in range(len(sums)):
-            dot = products[place, vector] * scale + offset * sums[vector]
-            merit = dot + dot - length * length if is_distance[vector] else dot / length
-            products[place, vector] = merit + biases[vector]
+        for vector in range(terms.shape[1]):
+            products[place, vector] = _merit(
+                products[place, vector], trailer, rows[place], terms, vector
+            )
+
+
+@_compiled
+def _merit(
+    product: np.float32, trailer: Floats, row: int, terms: Floats, vector: int
+) -> np.float32:
+    """`terms` has, for each vector, its sum, its bias, and whether it is for a distance."""
+    dot, length = product * trailer[row, 0] + trailer[row, 1] * terms[0, vector], trailer[row, 2]
+    merit = dot + dot - length * length if terms[2, vector] else dot / length
+    return np.float32(merit + terms[1, vector])
 
 
 @_compiled

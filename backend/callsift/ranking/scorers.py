@@ -54,20 +54,18 @@ class Scorer:
         which = np.arange(len(rows)) if which is None else which
         data, trailer = rows.data.view(), rows.trailer
         data.flags.writeable = trailer.flags.writeable = False  # as if mapped, to compile once
-        products = np.empty((len(which), len(self.vectors)), np.float32)
+        terms = np.array([self.vectors.sum(axis=1), self.biases, self.is_distance], np.float32)
+        merits = np.empty((len(which), len(self.vectors)), np.float32)
         if len(self.vectors) <= _FEW_VECTORS or len(which) < _MANY_ROWS:
-            kernels.dots(data, which, self.vectors, products)
-        else:
-            tile = np.empty((_TILE, self.vectors.shape[1]), np.float32)
-            for start in range(0, len(which), _TILE):
-                part = which[start : start + _TILE]
-                kernels.widen(data, part, tile)
-                products[start : start + _TILE] = self._multiplier.run(
-                    None, {"x": tile[: len(part)]}
-                )[0]
-        sums = self.vectors.sum(axis=1)
-        kernels.finish(products, trailer, which, sums, self.biases, self.is_distance)
-        return products
+            kernels.merits(data, trailer, which, self.vectors, terms, merits)
+            return merits
+        tile = np.empty((_TILE, self.vectors.shape[1]), np.float32)
+        for start in range(0, len(which), _TILE):
+            part, products = which[start : start + _TILE], merits[start : start + _TILE]
+            kernels.widen(data, part, tile)
+            products[:] = self._multiplier.run(None, {"x": tile[: len(part)]})[0]
+            kernels.finish(products, trailer, part, terms)
+        return merits
 
     @cached_property
     def _multiplier(self) -> Any:
