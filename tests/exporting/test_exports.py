@@ -240,3 +240,19 @@ def test_what_cannot_be_exported_says_why(surveyed, tmp_path):
         with pytest.raises(CallsiftError, match=cause):
             surveyed.export(kind, TARGET, out=out)
     assert {path.name for path in tmp_path.iterdir()} == {"a.wav", "workspace"}
+
+
+def test_our_own_exports_come_back_as_nothing_new(trained, tmp_path):
+    for kind, name in (("clips", "clips"), ("raven", "r.txt"), ("audacity", "labels")):
+        trained.export(kind, TARGET, out=tmp_path / name, threshold=0)
+        result = trained.import_labels(tmp_path / name, exhaustive=kind != "clips")
+        assert (result.positives + result.negatives, result.new) == (25, 0)
+    with pytest.raises(CallsiftError, match="exists already"):
+        trained.export("raven", TARGET, out=tmp_path / "r.txt")
+    with pytest.raises(CallsiftError, match="--confirmed go with"):
+        trained.export("labels", TARGET, out=tmp_path / "l.csv", confirmed=True)
+
+    clip = next(tmp_path.glob("clips/*/predicted/*.wav"))
+    clip.rename(clip.parent.with_name("negative") / clip.name)
+    assert trained.import_labels(tmp_path / "clips").new == 1
+    assert sum(bool(match.label) for match in trained.search(TARGET, top=999)) == 26

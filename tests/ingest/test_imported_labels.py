@@ -208,3 +208,10 @@ def test_hoplite_annotations(workspace, folder, tmp_path):
             )
     workspace.import_labels(database)
     assert given(workspace) == [("dam", 0, "n"), ("dam", 3, "p"), ("dam", 6, "u")]
+
+
+def test_an_exhaustive_table_without_the_target(workspace, take, folder):
+    with pytest.raises(CallsiftError, match=r"labels are 'NIBO'.*--label"):
+        take("6\t9\tNIBO\n", "dam/a.txt", target="owl", exhaustive=True)
+    take(RAVEN, "x.txt", target="owl", exhaustive=True, recording=folder / "hill/a.wav")
+    assert given(workspace) == [("hill", start, "n") for start in range(0, 15, 3)]

@@ -11,6 +11,7 @@ from callsift.demo.survey import TARGET
 from callsift.learning import agenda
 from callsift.store.archive import Archive
 from scripts.answering import answer, by_truth
+from tests.helpers import noise, write
 
 PLANS = {
     "build": {},
@@ -200,3 +201,11 @@ def test_options_that_make_no_sense_make_no_campaign(surveyed, choices, cause):
     with pytest.raises(CallsiftError, match=cause):
         surveyed.plan(TARGET, **choices)
     assert surveyed.status().campaigns == []
+
+
+def test_presence_ends_when_overlapping_segments_run_out(workspace, tmp_path):
+    audio = write(tmp_path / "a.wav", noise(30))
+    workspace.embed(audio, model="spectral", overlap=2)
+    workspace.add("call", audio)
+    answer(workspace, workspace.plan("call", plan="presence").name, lambda *_: "negative")
+    assert workspace.status().campaigns[0].finished

@@ -192,6 +192,11 @@ def test_not_recorded_not_checked_and_not_found_differ(surveyed, tmp_path, run, 
     }
     assert features["planned"]["geometry"]["coordinates"] == [146.7, -19.3]
 
+    surveyed.close_campaign("best-1")
+    assert "From best-1" in report()[0]
+    surveyed.plan(TARGET, name="best-1", **choices)
+    with pytest.raises(CallsiftError, match="not an audit"):
+        report(audit="best-1")
     run(plan="best", per="site")
     assert "--campaign best-2" in report()[0]
     assert "From best-1" in report(campaign="best-1")[0]

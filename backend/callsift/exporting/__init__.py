@@ -10,7 +10,8 @@ from callsift.exporting.request import Request
 
 __all__ = ["Request", "export"]
 
-_FILTERED = (Format.DETECTIONS, Format.RAVEN, Format.AUDACITY, Format.CLIPS, Format.EMBEDDINGS)
+_DETECTED = (Format.DETECTIONS, Format.RAVEN, Format.AUDACITY, Format.CLIPS)
+_FILTERED = (*_DETECTED, Format.EMBEDDINGS)
 _WRITERS: dict[Format, Callable[[Request], str]] = {
     Format.DETECTIONS: tables.detections,
     Format.LABELS: tables.labels,
@@ -30,4 +31,8 @@ def export(kind: Format, request: Request) -> str:
     """Returns a line that says what was written."""
     if request.selection != Selection() and kind not in _FILTERED:
         raise CallsiftError(f"Sites, dates and hours can limit only {', '.join(_FILTERED)}.")
+    if (
+        request.confirmed or request.merge or request.threshold is not None
+    ) and kind not in _DETECTED:
+        raise CallsiftError(f"--threshold, --merge and --confirmed go with {', '.join(_DETECTED)}.")
     return _WRITERS[kind](request)

@@ -15,12 +15,11 @@ from callsift.exporting.models import class_name
 from callsift.exporting.request import Request
 from callsift.formats import spreadsheets
 from callsift.formats.file_names import safe, unique
+from callsift.formats.labels import CLIPS_INDEX
 from callsift.store import recordings
 from callsift.store.playback import Playback
 
 log = logging.getLogger(__name__)
-
-_INDEX = "clips-index.csv"
 
 
 def write(request: Request) -> str:
@@ -29,7 +28,7 @@ def write(request: Request) -> str:
         raise CallsiftError(
             "The training layout holds only labelled clips, so it takes no --threshold."
         )
-    folder, chosen = request.fresh_folder(_INDEX), list(_chosen(request))
+    folder, chosen = request.fresh_folder(CLIPS_INDEX), list(_chosen(request))
     sources = recordings.some(request.catalogue, (segment.recording for _, segment, _ in chosen))
     targets = [known.target for known in request.knowledge]
     titles = (class_name(each) if for_training else each.name for each in targets)
@@ -57,7 +56,7 @@ def write(request: Request) -> str:
         times_s = segment.start_us / SECOND, segment.end_us / SECOND
         index.append((f"{stem}.wav", target.name, kind, sources[segment.recording].path, *times_s))
     spreadsheets.write(
-        folder / _INDEX, ["clip", "target", "kind", "source", "from_s", "to_s"], index
+        folder / CLIPS_INDEX, ["clip", "target", "kind", "source", "from_s", "to_s"], index
     )
     if away := len(chosen) - len(index):
         log.warning("Left out because their audio is not connected: %s.", counted(away, "clip"))

@@ -169,6 +169,8 @@ def _per_recording(
 ) -> str:
     found = find(request)
     if request.out.suffix.lower() in (".txt", ".tsv") and not request.out.is_dir():
+        if request.out.exists():  # people correct these files by hand
+            raise CallsiftError(f"{request.out} exists already. Move it, or choose another --out.")
         if not can_join and len({each.recording for each in find(request)}) > 1:
             raise CallsiftError("An Audacity file is about one recording. Give --out a folder.")
         return f"Wrote {counted(write(request.out, found), 'row')} to {request.out}."

@@ -10,6 +10,8 @@ from callsift.formats import spreadsheets, tables
 from callsift.formats.marks import Mark, Marker
 from callsift.formats.tables import Table
 
+_DOUBT = re.compile(r"(.+) \((?:(negative|unsure)|predicted (\d\.\d+))\)")  # as `write` adds it
+
 
 def table_in(path: Path) -> Table | None:
     return tables.read_headless(path, columns=4) if path.suffix.lower() == ".txt" else None
@@ -24,6 +26,16 @@ def read(table: Table) -> Iterator[Mark]:
         if row.text(3):  # BirdNET-Analyzer's: "Scientific, Common", then a confidence
             names = (row.text(2), *re.split("[,_] ?", row.text(2), maxsplit=1))
             mark = replace(mark, names=names, answer=None, confidence=row.number(3))
+        elif ours := _DOUBT.fullmatch(row.text(2)):
+            answer = Answer(ours[2]) if ours[2] else None
+            confidence = float(ours[3]) if ours[3] else None
+            mark = replace(
+                mark,
+                names=(row.text(2), ours[1]),
+                answer=answer,
+                confidence=confidence,
+                is_verdict=True,
+            )
         yield mark
 
 

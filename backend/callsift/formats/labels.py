@@ -7,6 +7,7 @@ from callsift.core.errors import CallsiftError
 from callsift.formats import audacity, hoplite, kaleidoscope, label_csv, raven, tables
 from callsift.formats.marks import Mark
 
+CLIPS_INDEX = "clips-index.csv"  # where each exported clip came from
 NAMES = re.compile(r"^[^~].*\.(txt|csv|tsv|xlsx)$|^hoplite\.sqlite$", re.IGNORECASE)
 
 _TABLES = (raven, kaleidoscope, label_csv)

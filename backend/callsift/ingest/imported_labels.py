@@ -8,10 +8,11 @@ from pathlib import Path
 from callsift.core.errors import CallsiftError
 from callsift.core.framing import Framing
 from callsift.core.nouns import Answer, Recording, Segment, Target, Verdict
-from callsift.core.text import counted, label_key
+from callsift.core.text import counted, label_key, listed
 from callsift.core.units import SECOND
 from callsift.formats.marks import History, Mark
 from callsift.ingest.locating import Locator, Mention, mention
+from callsift.learning.labels import resolve
 from callsift.store import targets, verdicts
 from callsift.store.archive import Archive
 from callsift.store.catalogue import Catalogue
@@ -56,6 +57,18 @@ def take_in(
     marks = [_trusted(mark, reading) for its in tables.values() for mark in its]
     aimed = _by_target(catalogue, marks, reading, result)
     result.unreviewed = sum(mark.answer is None for its in aimed.values() for mark in its)
+    if (
+        reading.target
+        and reading.exhaustive
+        and marks
+        and not aimed[reading.target]
+        and not reading.labels
+    ):
+        raise CallsiftError(
+            f"No row of {source} is labelled '{reading.target.name}', so --exhaustive would make "
+            f"everything negative. Its labels are {listed(list(result.unmatched))}. Say what it "
+            "calls the target with --label, even if no row has that."
+        )
     if marks and all(mark.answer is None for mark in marks):
         raise CallsiftError(
             f"{source} holds detections that nobody has reviewed, so they are not verdicts. Add a "
@@ -88,7 +101,14 @@ def take_in(
             given += [
                 (Verdict(0, each, reading.annotator, Answer.NEGATIVE), blank) for each in rest
             ]
-            result.new += verdicts.record_imported(catalogue, target, given, source)
+            # Nobody in particular repeating a label, as our own exports do, is no second opinion.
+            labels = resolve(verdicts.standing(catalogue, target))
+            news = [
+                (v, d)
+                for v, d in given
+                if (v.annotator, v.answer) != (ANNOTATOR, labels.get(v.segment))
+            ]
+            result.new += verdicts.record_imported(catalogue, target, news, source)
             for who in {
                 who for (_, who, _), mark in marked.items() if mark.history.left_out and mark.answer
             }:

@@ -11,7 +11,7 @@ from callsift.core.errors import CallsiftError, UnreadableAudioError
 from callsift.core.nouns import Answer, Role
 from callsift.core.text import fold, label_key
 from callsift.core.units import SECOND
-from callsift.formats import labels
+from callsift.formats import labels, tables
 from callsift.formats.marks import ANSWERS, Mark
 from callsift.ingest import embedding
 from callsift.ingest.discovery import AUDIO, Discovery, discover, existing
@@ -32,27 +32,31 @@ def gather(
     path = existing(given)
     if path.is_file() and AUDIO.search(path.name):
         raise CallsiftError(f"{given} is audio. Give a table, or the folder of your sorted clips.")
-    tables = _tables(path)
-    if path.is_dir() and not any(tables.values()):
+    found = _tables(path)
+    if path.is_dir() and not any(found.values()):
         return _clips(catalogue, path, reading)
     if not recording:
-        return tables
-    if len({(mark.source, mark.recording) for its in tables.values() for mark in its}) > 1:
+        return found
+    if len({(mark.source, mark.recording) for its in found.values() for mark in its}) > 1:
         raise CallsiftError("--recording is for one table, which is about one recording.")
     named = str(recording.expanduser().absolute())
-    return {table: [replace(m, recording=named) for m in its] for table, its in tables.items()}
+    # A table without rows is known only by its name, so it takes that of its recording.
+    return {
+        table if its else Path(named): [replace(m, recording=named) for m in its]
+        for table, its in found.items()
+    }
 
 
 def _tables(path: Path) -> dict[Path, list[Mark]]:
-    tables = {}
+    found = {}
     for table in discover([path], labels.NAMES).roots:
         try:
-            tables[table] = labels.read(table)
+            found[table] = labels.read(table)
         except labels.NotLabelsError:
             if table == path:
                 raise
             log.info("Passed over %s, which holds no labels.", table)
-    return tables
+    return found
 
 
 def _clips(catalogue: Catalogue, folder: Path, reading: Reading) -> dict[Path, list[Mark]]:
@@ -63,6 +67,8 @@ def _clips(catalogue: Catalogue, folder: Path, reading: Reading) -> dict[Path, l
     # `export clips` puts there what nobody has heard.
     heard = [path for path in found.roots if "predicted" not in map(fold, path.parts[-2:-1])]
     marks = _sorted(catalogue, heard, folder, reading)
+    exported = _exported(folder, marks)
+    marks = {path: its for path, its in marks.items() if path not in exported}
     known = targets_by_label(catalogue, reading)
     wanted = [
         p for p, its in marks.items() if any(label_key(n) in known for m in its for n in m.names)
@@ -85,7 +91,26 @@ def _clips(catalogue: Catalogue, folder: Path, reading: Reading) -> dict[Path, l
         marks[path] = [
             replace(m, start_s=start_us / SECOND, end_s=end_us / SECOND) for m in marks[path]
         ]
-    return marks
+    return marks | exported
+
+
+def _exported(folder: Path, marks: dict[Path, list[Mark]]) -> dict[Path, list[Mark]]:
+    """A clip that `export clips` cut stands for its segment, whichever folder it is in now."""
+    origins = {}
+    for index in (each / labels.CLIPS_INDEX for each in (folder, *folder.parents[:2])):
+        if index.exists() and (table := tables.read(index, {"clip", "source"}.issubset)):
+            clip, source, start, end = map(table.column, ("clip", "source", "froms", "tos"))
+            for row in table.rows():
+                origins[Path(row.text(clip)).name] = (
+                    row.text(source),
+                    row.seconds(start),
+                    row.seconds(end),
+                )
+    return {
+        path: [replace(mark, recording=at[0], start_s=at[1], end_s=at[2]) for mark in its]
+        for path, its in marks.items()
+        if (at := origins.get(path.name))
+    }
 
 
 def _sorted(

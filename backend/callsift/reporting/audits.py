@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from callsift.core.campaigns import ALREADY_LABELLED, Campaign, Stratum
+from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Answer, Question
 from callsift.core.options import Metric, Plan
 from callsift.learning.knowledge import Knowledge
@@ -58,6 +59,8 @@ def latest(catalogue: Catalogue, known: Knowledge, name: str | None = None) -> A
         for each in ([campaigns.named(catalogue, name)] if name else campaigns.every(catalogue))
         if each.brief.plan == Plan.AUDIT and campaigns.strata(catalogue, each, known.target)
     ]
+    if name and campaigns.named(catalogue, name).brief.plan != Plan.AUDIT:
+        raise CallsiftError(f"{name} is not an audit. `callsift campaigns` shows which are.")
     for campaign in reversed(found):
         if audit := _answered(catalogue, campaign, known):
             return audit

@@ -138,13 +138,13 @@ def _state(label: Answer | None, is_answered: bool) -> State:
 
 
 def _candidates(catalogue: Catalogue, targets: list[Target], name: str | None) -> list[Campaign]:
-    return [
+    """Closed ones only if none is open."""
+    found = [
         each
         for each in ([campaigns.named(catalogue, name)] if name else campaigns.every(catalogue))
-        if each.brief.plan == Plan.BEST
-        and set(targets) & set(each.targets)
-        and (name or not each.closed)
+        if each.brief.plan == Plan.BEST and set(targets) & set(each.targets)
     ]
+    return [each for each in found if not each.closed] or found
 
 
 def _chosen(catalogue: Catalogue, targets: list[Target], name: str | None) -> Campaign:

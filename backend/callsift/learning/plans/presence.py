@@ -28,7 +28,7 @@ class Standing:
     found: NDArray[np.bool]
     checked: Integers  # in this campaign
     queued: Integers
-    answered: Integers  # in any campaign, skips too
+    answered: Integers  # the ids, rather than a count: in any campaign, and skips too
 
 
 class Presence(Planner):
@@ -44,7 +44,7 @@ class Presence(Planner):
             self._count(positives) > 0,
             self._count(ours),
             self._count(queued),
-            self._count({v.segment for v in given}),
+            np.array([self._framing.id_of(v.segment) for v in given], np.int64),
         )
 
     def rank(self, known: Knowledge, pool: Pool) -> list[Question]:
@@ -83,14 +83,12 @@ class Presence(Planner):
 
     def _is_given_up(self, standing: Standing) -> NDArray[np.bool]:
         if self._sized is not self.grouping:
-            self._sized, pool = (
+            self._sized, self._stored = (
                 self.grouping,
                 Archive(self.catalogue).searchable(self.grouping.pool),
             )
-            self._sizes = np.bincount(
-                pool.groups, pool.stops - pool.starts, len(self._sized.groups)
-            )
-        is_used_up = standing.answered * (self._framing.reach + 1) >= self._sizes
+        left = clear_of(self._stored, standing.answered, self._framing.reach)
+        is_used_up = np.bincount(left.groups, minlength=len(standing.found)) == 0
         is_spent = is_used_up | (standing.checked >= (self.brief.give_up or 0))
         return np.asarray(~standing.found & is_spent)
 
