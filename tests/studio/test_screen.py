@@ -98,6 +98,13 @@ def test_instructions_show_and_a_note_is_kept(surveyed, studio, on_team_server, 
         page.screenshot(path=tmp_path / "screen.png")
         page.get_by_text("Submit", exact=True).click()
         typist.next_clip()
+        page.get_by_placeholder("A note").press_sequentially("1 more")
+        page.keyboard.press("Enter")  # which gives the keys back
+        typist.answer("negative")
+        typist.next_clip()
     with closing(Catalogue.open(surveyed.path)) as catalogue:
-        [kept] = catalogue.rows("SELECT answer, note, annotator FROM verdicts")
-    assert tuple(kept) == ("unsure", "2 birds, far off", studio.login.email)
+        kept = catalogue.rows("SELECT answer, note, annotator FROM verdicts ORDER BY id")
+    assert [tuple(row) for row in kept] == [
+        ("unsure", "2 birds, far off", studio.login.email),
+        ("negative", "1 more", studio.login.email),
+    ]

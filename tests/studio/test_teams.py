@@ -11,8 +11,9 @@ import pytest
 
 from callsift import CallsiftError, Workspace
 from callsift.demo.survey import TARGET
+from callsift.studio import feeder
 from callsift.studio.client import Client
-from scripts.annotator import Annotator, eventually, join
+from scripts.annotator import Annotator, eventually, join, result
 from scripts.measuring import free_port
 from tests.answering import labels, negative, place, work
 from tests.helpers import noise, write
@@ -32,6 +33,44 @@ def test_abandoned_tabs_never_starve_the_others(surveyed, api, colleagues, on_te
         "ann@example.org": 15,
         "bob@example.org": 10,
     }
+
+
+def test_tabs_that_never_got_their_pictures_do_not_hold_every_spare(
+    surveyed, api, colleagues, on_team_server, monkeypatch
+):
+    with surveyed.label(TARGET, **on_team_server) as session:
+        owner = Annotator(api, session.project)
+        work(owner, 6, negative)
+        eventually(lambda: len(owner.tasks()) == 8)
+    ann, bob, cat = (Annotator(client, session.project) for client in colleagues)
+    for person in (ann, bob):  # while callsift is stopped
+        person.client.get(f"projects/{session.project}/next/")
+    monkeypatch.setattr(feeder, "_STUCK_SECONDS", 1)
+    with surveyed.label(TARGET, **on_team_server):
+        assert cat.open_next()["id"] == owner.tasks()[8]["id"]
+
+
+def test_a_review_asks_about_doubts_that_arise_while_it_is_served(surveyed, api, on_team_server):
+    surveyed.plan(TARGET, plan="best", per="site")
+    surveyed.plan(TARGET, plan="review")
+    with surveyed.serve(**on_team_server) as session:
+        annotator, expert = (Annotator(api, each.project) for each in session.campaigns)
+        assert expert.offered() is None
+        annotator.answer(doubt := annotator.open_next(), "unsure")
+        assert place(expert.open_next()) == place(doubt)
+
+
+def test_verdicts_in_a_project_that_is_not_served_are_kept(surveyed, api, on_team_server, caplog):
+    with surveyed.label(TARGET, **on_team_server) as session:
+        earlier = Annotator(api, session.project)
+        slip = earlier.answer(first := earlier.open_next(), "positive")
+    with surveyed.label(TARGET, plan="best", per="site", **on_team_server):
+        api.send("PATCH", f"annotations/{slip}/", {"result": result("negative")})
+        given = {place(first): "negative"}
+        eventually(lambda: labels(surveyed) == given)
+        given |= work(earlier, 2, negative)
+    assert labels(surveyed) == given
+    assert caplog.text.count("build-1, which is not being served") == 1
 
 
 def test_a_share_of_tasks_gets_several_opinions(surveyed, colleagues, on_team_server):

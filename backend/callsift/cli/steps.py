@@ -76,7 +76,9 @@ def serve(
             with suppress(KeyboardInterrupt):
                 _watch(session)
         tally = _tally(session)
-    say(" ".join(["Stopped.", *(f"{line}." for line in tally)]))
+    say(" ".join(["Stopped.", *(f"{line}." for line in tally[:1])]))
+    for line in tally[1:]:
+        say(f"{line}.")
 
 
 def _stop_on_signals() -> None:

@@ -17,7 +17,7 @@ from callsift.core.units import Integers
 from callsift.learning.knowledge import Knowledge, Recorded
 from callsift.learning.plans import Planner
 from callsift.ranking import scan
-from callsift.store import files, recordings
+from callsift.store import files, recordings, verdicts
 from callsift.store.archive import Archive
 from callsift.store.pool import Pool
 
@@ -43,6 +43,7 @@ class Agenda:
         self._shortlists: dict[Target, Integers] = {}
         self._outdated: set[Target] = set()  # their shortlists are
         self._taken: set[Target] = set()  # from since they were last ranked
+        self._heard: dict[Target, int] = {}  # the last verdict when `_has_news` last looked
         self._unplayable: set[int] = set()
         self._closing = False
         self._warned = False
@@ -97,7 +98,7 @@ class Agenda:
         unplayable = len(self._unplayable)
         if question := self.planner.choose(target, self._usable(target)):
             self._taken.add(target)
-        elif target in self._taken or len(self._unplayable) > unplayable:
+        elif target in self._taken or len(self._unplayable) > unplayable or self._has_news(target):
             self.rerank([target])  # there may be more below
         return question
 
@@ -105,6 +106,14 @@ class Agenda:
     def is_settled(self) -> bool:
         """Whether an empty `take` is for good, rather than for now."""
         return not self._coming and not self._scanning and not self._unplayable
+
+    def _has_news(self, target: Target) -> bool:
+        """Verdicts in another campaign can give this one more to ask, such as a tie to review."""
+        latest = verdicts.last_id(self._catalogue)
+        if target in self._coming or self._heard.get(target) == latest:
+            return False
+        self._heard[target] = latest
+        return verdicts.standing(self._catalogue, target) != self._known[target].verdicts
 
     def _usable(self, target: Target) -> Iterator[Question]:
         ready = self._ready[target]

@@ -13,7 +13,7 @@ from callsift.learning.plans.build import SEEDS, SPARES
 from callsift.store import tasks
 from callsift.studio.client import Client, StudioError
 from callsift.studio.media import Media
-from callsift.studio.project import settings_of, takes_verdicts
+from callsift.studio.project import members, settings_of, takes_verdicts
 from callsift.studio.reader import Reader
 
 log = logging.getLogger(__name__)
@@ -22,6 +22,7 @@ _SPARES_OF_A_LIST = 10  # they cost nothing if verdicts do not change the rankin
 _PATIENCE_SECONDS = 0.3  # for a round in training, and only while a spare is in hand
 _POLL_SECONDS, _IDLE_POLL_SECONDS = 1, 3
 _INSPECT_SECONDS = 30
+_STUCK_SECONDS = 30  # with no clip opened or answered, before the spares may all be locked
 _QUIET_SECONDS = 300  # without a verdict, before everything is checked again
 
 
@@ -40,6 +41,7 @@ class Feeder:
         self._others_writes = self._catalogue.others_writes()
         self._active = self._checked = self._inspected = time.monotonic()
         self._screen_works = True
+        self._members = 1
         self._exhausted = False
 
     def wake(self) -> None:
@@ -114,7 +116,11 @@ class Feeder:
     def _wanted(self) -> int:
         """Every spare task was chosen without the verdicts before it, so as few as is safe."""
         people = max(self._reader.active_annotators(), self._campaign.team.annotators)
-        return max(SPARES * people, 0 if self.planner.adapts else _SPARES_OF_A_LIST)
+        fewest = 0 if self.planner.adapts else _SPARES_OF_A_LIST
+        if time.monotonic() > self._active + _STUCK_SECONDS:
+            # A tab that never fetched its picture holds a lock that we cannot see: one a person.
+            fewest = max(fewest, min(self._members, _SPARES_OF_A_LIST))
+        return max(SPARES * people, fewest)
 
     def _top_up(self) -> None:
         if not self._screen_works:
@@ -140,11 +146,10 @@ class Feeder:
         first = number // self.planner.turn if self.planner.turn else 0
         for offset in range(len(targets)):
             if question := self._agenda.take(targets[(first + offset) % len(targets)]):
-                self._exhausted = False
                 return question
         if self._agenda.is_settled and not self._exhausted:
             self._exhausted = True
-            log.info("All that %s has to ask is now in Label Studio.", self._campaign.name)
+            log.info("All that %s has to ask for now is in Label Studio.", self._campaign.name)
         return None
 
     def _create(self, task: Task) -> None:
@@ -175,6 +180,8 @@ class Feeder:
                 self._campaign.name,
             )
         self._screen_works = works
+        if settings:
+            self._members = members(self._client, settings)
 
     def _check_project(self) -> None:
         try:

@@ -30,18 +30,22 @@ _INSTRUCTIONS = """
 <li><b>2, no:</b> it is not. Near misses teach the recogniser most.</li>
 <li><b>3, unsure:</b> you cannot tell. This teaches it nothing, so it does no harm.</li>
 </ul>
-<p>To change a verdict, open its task from the table, choose again and press Update.</p>
+<p>To change a verdict, go back with the arrow at the bottom left, choose again and press
+Update.</p>
 """
 _REPORT_LINK = re.compile(r"<p><a [^>]*>callsift's report</a></p>")
 
 
 def open_project(catalogue: Catalogue, client: Client, campaign: Campaign) -> Project:
     """The campaign's project on this server, or else a new one."""
-    earlier = campaigns.projects(catalogue, campaign)
-    project = next((each for each in earlier if settings_of(client, each)), None)
-    project = project or _create(catalogue, client, campaign)
+    project = find_project(catalogue, client, campaign) or _create(catalogue, client, campaign)
     campaigns.use_project(catalogue, campaign, project, client.url)
     return project
+
+
+def find_project(catalogue: Catalogue, client: Client, campaign: Campaign) -> Project | None:
+    earlier = campaigns.projects(catalogue, campaign)
+    return next((each for each in earlier if settings_of(client, each)), None)
 
 
 def settings_of(client: Client, project: Project) -> Json | None:
@@ -53,6 +57,12 @@ def settings_of(client: Client, project: Project) -> Json | None:
             return None
         raise
     return settings if settings["created_at"] == project.created else None
+
+
+def members(client: Client, settings: Json) -> int:
+    """How many people can open the project."""
+    path = f"organizations/{settings['organization']}/memberships"
+    return int(client.get(path, page_size=1)["count"])
 
 
 def takes_verdicts(settings: Json) -> bool:

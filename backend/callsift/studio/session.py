@@ -26,6 +26,7 @@ from callsift.studio.project import link_report, open_project, restore_screen
 from callsift.studio.registration import Link, check_public_url, register
 from callsift.studio.secret import Secret
 from callsift.studio.serving import serving
+from callsift.studio.unserved import reading_unserved
 
 log = logging.getLogger(__name__)
 
@@ -133,7 +134,10 @@ def serve(catalogue: Catalogue, work: Work, connection: Connection) -> Iterator[
             feeder.prepare()
             stack.callback(feeder.stop)
             feeding.add(threads.submit(feeder.run))
+        stack.enter_context(reading_unserved(catalogue, client, media, work.campaigns))
         _connect(client, served, address)
+        if local and not connection.share:
+            _check_teams(work.campaigns)
         invitation = (
             urljoin(client.url, client.get("invite")["invite_url"]) if connection.share else None
         )
@@ -169,6 +173,17 @@ def _connect(client: Client, served: Served, address: str) -> None:
             "browsers must be able to reach that address.",
             link.value.format(address),
         )
+
+
+def _check_teams(campaigns: Sequence[Campaign]) -> None:
+    for campaign in campaigns:
+        if campaign.team.annotators > 1:
+            log.warning(
+                "%s asks %d people about a clip, and each needs a login of their own. To invite "
+                "colleagues, run this again with --share and this machine's address.",
+                campaign.name,
+                campaign.team.annotators,
+            )
 
 
 def _live(client: Client, feeder: Feeder, address: str, secret: Secret) -> Live:
