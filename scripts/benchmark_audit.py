@@ -33,8 +33,9 @@ def main() -> None:
     for case, population in cases.items():
         results = defaultdict(list)
         for number in range(audits):
-            for figure, *outcome in audit(*population(number), rng):
-                results[figure].append(outcome)
+            for figure, is_held, width in audit(*population(number), rng):
+                if width > 1e-9 or not is_held:  # where all were heard, holding proves nothing
+                    results[figure].append((is_held, width))
         for figure, outcomes in results.items():
             held, widths = np.array(outcomes).T
             print(

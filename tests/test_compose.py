@@ -26,7 +26,7 @@ COMPOSE = (ROOT / "docker/compose.yaml").read_text("utf-8")
 SECRETS = {
     "EMAIL": "me@example.org",
     "PASSWORD": "a long password",
-    "TOKEN": "7" * 40,
+    "TOKEN": "a7" * 20,
     "DATABASE_PASSWORD": "another",
     "ARCHIVE": "/a",
 }

@@ -49,10 +49,10 @@ def commands(page):
 )
 def test_the_commands_work(page, made, survey, studio, api, tmp_path, monkeypatch):
     folder = shutil.copytree(survey.folder, tmp_path / "survey")
-    for name in ("gecko.wav", "parrot.wav", "calls/piper/a.wav", "calls/frog/a.wav"):
+    for name in ("gecko.wav", "parrot.wav", "calls/toad/a.wav", "calls/frog/a.wav"):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(survey.example, folder / name)
-    (folder / "targets.csv").write_text("target,group\npiper,birds\nfrog,frogs")
+    (folder / "targets.csv").write_text("target,group\ntoad,frogs\nfrog,frogs")
     monkeypatch.chdir(folder)
     server = {"LABEL_STUDIO_URL": studio.url, "LABEL_STUDIO_API_KEY": studio.login.token}
 
