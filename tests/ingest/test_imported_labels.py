@@ -2,6 +2,7 @@ import shutil
 import sqlite3
 
 import numpy as np
+import openpyxl
 import pytest
 
 from callsift import CallsiftError
@@ -84,6 +85,11 @@ def test_a_search_filled_in_by_hand(workspace, take):
             "Start (s),End (s),Common name,Confidence,File\n"
             "0,3,owl,0.2,dam/a.wav\n3,6,owl,0.9,dam/a.wav",
         ),
+        (
+            "a.csv",
+            "start;end;label;Confidence;file\n0;3;owl;20%;dam/a.wav\n3;6;owl;90,5 %;dam/a.wav",
+        ),
+        ("a.csv", "start,end,label,det_prob,file\n0,3,owl,0.2,dam/a.wav\n3,6,owl,0.9,dam/a.wav"),
         ("dam/a.BirdNET.results.txt", "0\t3\tNinox, Owl\t0.2\n3\t6\tNinox, Owl\t0.9"),
         (
             "dam/a.BirdNET.selection.table.txt",
@@ -115,6 +121,8 @@ def test_a_machines_word_needs_the_users(workspace, take, name, text):
         ("dam/a.wav,8,7,frog", "before it starts"),
         ("dam/a.wav,16,17,owl", "only 15 s long"),
         ('dam/a.wav,"1,234",7,owl', "could be 1.234 or 1234"),
+        ("dam/a.wav,00:04:00,00:06:00,owl", "could be 240 s, or 00:04 in minutes and seconds"),
+        ('dam/a.wav,"0,5",1.234,owl', "could be 1.234 or 1234"),
         ("dam/a.wav,1,5,2,5,owl", "more values"),
         ("dam/b.wav,1,2,owl", "'b.wav' is not an embedded recording"),
         ('dam/a.wav,1,2,"owl\ndam/a.wav,3,4,owl', "quote that is not closed"),
@@ -124,6 +132,45 @@ def test_a_bad_row_is_named_and_nothing_is_imported(workspace, take, row, cause)
     with pytest.raises(CallsiftError, match=f"labels.csv, line 4: .*{cause}"):
         take(f"file,start_s,end_s,label\nhill/a.wav,0,3,owl\n\n{row}\n")
     assert workspace.status().verdicts == 0
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file,start,end,label,Correct (Y/N)\ndam/a.wav,0:00:00,0:00:03,owl,N",
+        "file,start,end,label,present\ndam/a.wav,0,3,owl,0",
+        "FOLDER,IN FILE,OFFSET,DURATION,common_name,confidence,correct\ndam,a.wav,0,3,owl,0.9,no",
+        # An export, as R writes it back.
+        "file,start_s,end_s,label,verdict,seconds_spent,expert_review,left_out,sha256\n"
+        "dam/a.wav,0,3,owl,negative,NA,NA,NA,NA",
+    ],
+)
+def test_a_no_is_a_negative(workspace, take, text):
+    take(text, trust_detections=True)
+    assert given(workspace) == [("dam", 0, "n")]
+
+
+def test_a_no_that_may_not_be_a_verdict(take, caplog):
+    with pytest.raises(CallsiftError, match=r"line 2: 'no' under 'Verified' .* not checked yet"):
+        take("file,start,end,label,Verified\ndam/a.wav,0,3,owl,no")
+    take("file,start,end,label,Heard it?\ndam/a.wav,0,3,owl,no")
+    assert "'Heard it?'" in caplog.text
+
+
+def test_ditto_marks_swallow_no_row(take):
+    with pytest.raises(CallsiftError, match="line 2: it has a quote"):
+        take(f'{RAVEN}\tSpecies\tNotes\n1\tS\t0\t3\towl\t"\n2\tS\t6\t9\towl\t"\n', "dam/a.txt")
+
+
+def test_a_sheet_that_was_not_read_is_mentioned(workspace, folder, caplog):
+    book = openpyxl.Workbook()
+    for site in ("dam", "hill"):
+        sheet = book.create_sheet(site)
+        sheet.append(["file", "start", "end", "label"])
+        sheet.append([f"{site}/a.wav", 0, 3, "owl"])
+    book.save(folder / "labels.xlsx")
+    assert workspace.import_labels(folder / "labels.xlsx").positives == 1
+    assert "only the first was read" in caplog.text
 
 
 def test_recordings_of_one_name_are_never_confused(workspace, take, folder):
@@ -173,6 +220,31 @@ def test_sorted_clips_train_and_are_not_searched(workspace, folder, tmp_path, ye
 
     workspace.embed(tmp_path / "clips" / yes / "long.wav")
     assert [m.start_s for m in workspace.search("owl") if m.label == "positive"] == [6]
+
+
+@pytest.mark.parametrize("named", ["clips", "clips/owl"])
+def test_a_clip_that_a_review_has_not_reached_is_no_verdict(workspace, folder, tmp_path, named):
+    for seed, name in enumerate(["Positive/a", "Negative/b", "0.31_c"], 10):
+        write(tmp_path / f"clips/owl/{name}.wav", noise(3, seed=seed))
+    result = workspace.import_labels(tmp_path / named)
+    assert (result.positives, result.negatives) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("inside", "named"),
+    [
+        ("owl/false alarms", ""),
+        ("owl/positive/noise", ""),
+        ("positive/frog", ""),
+        ("negative/owl", "negative"),
+    ],
+)
+def test_folders_that_do_not_say_what_their_clips_are(workspace, folder, tmp_path, inside, named):
+    workspace.add("frog", folder / "hill/a.wav")
+    write(tmp_path / "clips" / inside / "a.wav", noise(3, seed=10))
+    with pytest.raises(CallsiftError, match="TARGET/positive/"):
+        workspace.import_labels(tmp_path / "clips" / named, target="owl")
+    assert workspace.status().verdicts == 0
 
 
 def test_every_sample_has_its_expected_rows():

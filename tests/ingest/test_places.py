@@ -144,12 +144,25 @@ DAM = Site("Dam é", -27.47, 153.025, "Australia/Brisbane", "North, wet")
         'Dam é,-27.47,153.025,Australia/Brisbane,"North, wet"',
         "\ufeffSurvey 2024\r\n\r\nRegion;Site Name;Lat;Long;Time zone\r\n;;;;\r\n"
         "North, wet;Dam é;\N{MINUS SIGN}27,47;153,025;australia/brisbane\r\nChecked in May\r\n",
-        "SITE\tLAT\tLON\tTZ\tREGION\nDam é\t27.47° S\t153°1'30\"E\tAustralia/Brisbane\tNorth, wet",
+        "SITE\tLAT\tLON\tTZ\tREGION\nDam é\t27.47° S\t153º1'30\"E\tAustralia/Brisbane\tNorth, wet",
     ],
 )
 def test_a_sites_table_as_people_save_it(workspace, tmp_path, text):
     (tmp_path / "sites.csv").write_bytes(text.encode())
     assert workspace.import_sites(tmp_path / "sites.csv") == [DAM]
+
+
+def test_columns_that_were_not_understood_are_named(workspace, tmp_path, caplog):
+    (tmp_path / "sites.csv").write_text("site,Latitude (S),GPS east,region,\na,19.3,146.7,North,")
+    assert workspace.import_sites(tmp_path / "sites.csv") == [Site("a", region="North")]
+    assert "not read: 'Latitude (S)', 'GPS east'." in caplog.text
+
+
+def test_a_recording_in_two_formats_is_pointed_out(workspace, tmp_path, caplog):
+    write(tmp_path / "audio/a.WAV", noise(3))
+    write(tmp_path / "audio/a.flac", noise(3), codec="flac")
+    workspace.embed(tmp_path / "audio", model="spectral")
+    assert "a.WAV and a.flac" in caplog.text
 
 
 def test_a_sites_workbook(workspace, tmp_path):
@@ -177,6 +190,7 @@ def test_a_sites_workbook(workspace, tmp_path):
     [
         ("b,153,-27,", "'153' is not a latitude"),
         ("b,27 E,153,", "'27 E' is not a latitude"),
+        ("b,34.6 S,58.4 O,", "'58.4 O'"),
         ("b,-27,,", "both a latitude and a longitude"),
         ("b,1,2,AEST", "not a time zone"),
         ("A,1,3,", "listed above with other values"),

@@ -25,7 +25,8 @@ def read(table: Table) -> Iterator[Mark]:
         start_s = row.seconds(offset)
         mark = marker.mark(row, recording, start_s, start_s + row.seconds(duration))
         # Only MANUAL ID is a person's word. It may list several species.
-        if identified := [name.strip() for name in re.split("[,;]", row.text(manual)) if name]:
-            yield from (replace(mark, names=(name,), answer=Answer.POSITIVE) for name in identified)
-        else:
-            yield replace(mark, names=tuple(filter(None, map(row.text, automatic))), answer=None)
+        identified = [name.strip() for name in re.split("[,;]", row.text(manual)) if name]
+        yield from (replace(mark, names=(name,), answer=Answer.POSITIVE) for name in identified)
+        verdict = mark.answer if mark.is_verdict else None  # in a column added to check the machine
+        if verdict or not identified:
+            yield replace(mark, names=tuple(filter(None, map(row.text, automatic))), answer=verdict)

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from callsift.core.nouns import Answer
+from callsift.core.text import fold
 from callsift.formats import spreadsheets
-from callsift.formats.marks import History, Mark, Marker
-from callsift.formats.tables import Table, heading
+from callsift.formats.marks import ANSWERS, History, Mark, Marker
+from callsift.formats.tables import Row, Table, heading
 
 _FILE = ("file", "filepath", "filename", "path", "recording")
 _START = ("starts", "start", "starttime", "starttimes")
@@ -24,19 +26,25 @@ def read(table: Table) -> Iterator[Mark]:
     labels, review = list(map(table.column, _LABELS)), None
     if (target := table.column("target")) is not None:  # from `search`, where label is a verdict
         labels, review = [target], table.column("verdict", "label")
-    history = [table.column(heading(name)) for name in _HISTORY]
+    *history, fingerprint = (table.column(heading(name)) for name in _HISTORY)
     marker = Marker(table, review=review)
     for row in table.rows():
         if file is not None and not row.text(file):
             raise row.error("it names no recording.")
         times = row.seconds(start), row.seconds(end)
         mark = marker.mark(row, row.text(file) or None, *times, *map(row.text, labels))
-        given_at, spent, note, reviewed, left_out, fingerprint = (
-            row.text(c) or None for c in history
-        )
-        seconds = row.number(history[1]) if spent else None
-        past = History(given_at, seconds, note, bool(reviewed), bool(left_out))
-        yield replace(mark, fingerprint=fingerprint, history=past)
+        yield replace(mark, fingerprint=row.optional(fingerprint), history=_history(row, history))
+
+
+def _history(row: Row, columns: list[int | None]) -> History:
+    """R writes an empty cell back as NA."""
+    given_at, spent, note, *flags = columns
+    return History(
+        row.optional(given_at),
+        row.number(spent) if row.optional(spent) else None,
+        None if row.text(note) in ("", "NA") else row.text(note),
+        *(ANSWERS.get(fold(row.text(flag))) == Answer.POSITIVE for flag in flags),
+    )
 
 
 def write(path: Path, marks: Iterable[Mark]) -> None:

@@ -21,7 +21,7 @@ _ZONE = ("timezone", "tz", "utcoffset")
 _REGION = ("region",)
 _PART = r"(\d{1,3}(?:\.\d+)?)"
 _DEGREES = re.compile(
-    rf"([-+NSEW]?) ?{_PART}(?:[°o ]+(?:{_PART}['\u2032\u2019 ]*(?:{_PART}\W*)?)?)?([NSEW]?)"
+    rf"([-+NSEW]?) ?{_PART}(?:[° ]+(?:{_PART}['\u2032\u2019 ]*(?:{_PART}\W*)?)?)?([NSEW]?)"
 )
 
 
@@ -34,6 +34,7 @@ def read(path: Path) -> list[Site]:
             "'latitude', 'longitude', 'timezone' and 'region'."
         )
     columns = [table.column(*names) for names in (_SITE, _LATITUDE, _LONGITUDE, _ZONE, _REGION)]
+    table.announce_unread(columns)
     sites: dict[str, Site] = {}
     for row in table.rows():
         if len(row.cells) == 1 or not any(map(row.optional, columns[1:])):
@@ -73,7 +74,9 @@ def _degrees(row: Row, column: int | None, poles: str, most: int) -> float | Non
     """From -27.47, -27,47, 27.47 S or 27°28'12"S."""
     if not (typed := row.optional(column)):
         return None
-    found = _DEGREES.fullmatch(plain(typed).replace(",", ".").upper().replace("O", "°"))
+    # Not a final O, which is west in Spanish and east in German.
+    text = plain(re.sub(r"º|o(?= ?[\dNSEW])", "°", typed))
+    found = _DEGREES.fullmatch(text.replace(",", ".").upper())
     if not found:
         value = row.number(column)
     else:

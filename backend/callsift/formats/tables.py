@@ -1,10 +1,12 @@
 """Tables as people save them: any separator, a title on top, empty rows, or a workbook."""
 
 import csv
+import logging
 import math
 import re
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from io import StringIO
@@ -12,7 +14,9 @@ from itertools import chain, dropwhile, islice
 from pathlib import Path
 
 from callsift.core.errors import CallsiftError
-from callsift.core.text import fold, plain, seconds_in
+from callsift.core.text import fold, listed, plain, seconds_in
+
+log = logging.getLogger(__name__)
 
 LARGEST_MB = 200
 MOST_ROWS = 1_000_000
@@ -22,6 +26,9 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
 _NUMERIC = re.compile(r"[\d.,]+(e[+-]?\d+)?", re.IGNORECASE)
 _DECORATION = re.compile(r"```\w*|[(\[]?(-*|s|sec|seconds|k?hz|deg|degrees|°)[)\]]?", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
+_ONE_GROUP = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+_WHOLE_MINUTES = re.compile(r"(\d+:\d\d):00")
+_WITH_SECONDS = re.compile(r"\d+:\d\d:(?!00)\d\d")
 
 Lines = list[tuple[int, list[str]]]  # cells, by line number
 
@@ -39,9 +46,13 @@ def heading(cell: str) -> str:
 @dataclass(frozen=True)
 class Table:
     path: Path
-    header: list[str]  # as headings
+    titles: list[str]  # of its columns, as typed
     lines: Lines
     separator: str
+
+    @cached_property
+    def header(self) -> list[str]:
+        return list(map(heading, self.titles))
 
     def column(self, *headings: str) -> int | None:
         """Of the first of these that it has."""
@@ -49,6 +60,12 @@ class Table:
         if self.header.count(found or "?") > 1:
             raise CallsiftError(f"{self.path} has two '{found}' columns. Rename or delete one.")
         return self.header.index(found) if found else None
+
+    def announce_unread(self, read: Iterable[int | None]) -> None:
+        """So that a column under a title that is not understood is missed at once."""
+        unread = sorted(set(range(len(self.titles))) - set(read))
+        if titles := [self.titles[column].strip() for column in unread if self.header[column]]:
+            log.warning("Columns that were not read: %s.", listed(titles, 20))
 
     def rows(self) -> Iterator["Row"]:
         for line, cells in self.lines:
@@ -72,6 +89,11 @@ class Table:
                         return mark
         return None
 
+    @cached_property
+    def shows_seconds(self) -> bool:
+        """A spreadsheet takes a typed 1:15 for 01:15:00, so such times all end in :00."""
+        return any(_WITH_SECONDS.fullmatch(plain(c)) for _, cells in self.lines for c in cells)
+
 
 @dataclass(frozen=True)
 class Row:
@@ -93,10 +115,12 @@ class Row:
     def number(self, column: int | None) -> float:
         typed = self.text(column)
         text = plain(typed).replace(" ", "").lower().removesuffix("s")
-        if _GROUPED.fullmatch(text) and "." not in text and not self.table.decimal_mark:
+        text, scale = text.removesuffix("%"), 100 if text.endswith("%") else 1
+        group = _ONE_GROUP.fullmatch(text)
+        if group and (group[1], self.table.decimal_mark) in ((",", None), (".", ",")):
             raise self.error(
-                f"'{typed}' could be {text.replace(',', '.')} or {text.replace(',', '')}. Write "
-                "the one that is meant."
+                f"'{typed}' could be {text.replace(',', '.')} or {text.replace(group[1], '')}. "
+                "Write the one that is meant."
             )
         if _GROUPED.fullmatch(text) and ("." in text or self.table.decimal_mark == "."):
             text = text.replace(",", "")
@@ -104,11 +128,16 @@ class Row:
             text = text.replace(".", "").replace(",", ".")
         if not _NUMBER.fullmatch(text) or not math.isfinite(float(text)):
             raise self.error(f"{self._described(column)} is not a number.")
-        return float(text)
+        return float(text) / scale
 
     def seconds(self, column: int | None) -> float:
         text = plain(self.text(column))
         value = seconds_in(text) if ":" in text else None
+        if value and (short := _WHOLE_MINUTES.fullmatch(text)) and not self.table.shows_seconds:
+            raise self.error(
+                f"{self._described(column)} could be {value:g} s, or {short[1]} in minutes and "
+                "seconds that a spreadsheet took for hours and minutes. Write times in seconds."
+            )
         if not 0 <= (value := self.number(column) if value is None else value) < 1e9:
             raise self.error(f"{self._described(column)} is not a time within a recording.")
         return value
@@ -119,11 +148,19 @@ class Row:
 
 def read(path: Path, is_header: Callable[[set[str]], bool]) -> Table | None:
     """The table under the first row that passes for its header, if one does."""
-    for separator, lines in _readings(path):
-        for _, cells in islice(lines, _LINES_ABOVE_HEADER):
-            if is_header(set(header := list(map(heading, cells)))):
-                return Table(path, header, _limited(path, lines), separator)
-    return None
+    found = (
+        Table(path, titles, _limited(path, lines), separator)
+        for separator, lines in _readings(path)
+        if (titles := _titles(lines, is_header))
+    )
+    table = next(found, None)
+    if _is_workbook(path) and next(found, None):
+        log.warning(
+            "%s has such a table on several sheets, and only the first was read. Save each of the "
+            "others as a file of its own.",
+            path,
+        )
+    return table
 
 
 def read_headless(path: Path, columns: int) -> Table | None:
@@ -136,8 +173,22 @@ def read_headless(path: Path, columns: int) -> Table | None:
             pairs = zip(top, numbers, strict=True)
             rows = dropwhile(lambda pair: pair[1] < 1 + (len(pair[0][1]) < 3), pairs)
             below = chain((line for line, _ in rows), lines)
-            return Table(path, [f"#{n}" for n in range(columns)], _limited(path, below), separator)
+            return Table(path, [""] * columns, _limited(path, below), separator)
     return None
+
+
+def _titles(
+    lines: Iterator[tuple[int, list[str]]], is_header: Callable[[set[str]], bool]
+) -> list[str] | None:
+    with suppress(BadRowError):  # with the wrong separator, good quotes look bad
+        for _, cells in islice(lines, _LINES_ABOVE_HEADER):
+            if is_header(set(map(heading, cells))):
+                return cells
+    return None
+
+
+def _is_workbook(path: Path) -> bool:
+    return path.suffix.lower() in (".xlsx", ".xlsm")
 
 
 def _text_of(path: Path) -> str:
@@ -150,7 +201,7 @@ def _text_of(path: Path) -> str:
 
 
 def _readings(path: Path) -> Iterator[tuple[str, Iterator[tuple[int, list[str]]]]]:
-    if path.suffix.lower() in (".xlsx", ".xlsm"):
+    if _is_workbook(path):
         yield from (("|", sheet) for sheet in _sheets(path))
     else:
         text = _text_of(path)
@@ -165,6 +216,8 @@ def _split(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[st
         for cells in reader:
             if any("\n" in cell for cell in cells):  # a note, or a quote that swallows rows?
                 list(read(lines[line - 1 : reader.line_num], strict=True))
+                if separator == "\t" and any("\n" in cell and "\t" in cell for cell in cells):
+                    raise csv.Error  # Raven and Audacity write a ditto mark as it is typed
             if _has_content(cells):
                 yield line, cells
             line = reader.line_num + 1

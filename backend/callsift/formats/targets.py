@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from callsift.core.errors import CallsiftError
+from callsift.core.text import label_key
 from callsift.formats import tables
 from callsift.formats.tables import Row
 
@@ -25,8 +26,16 @@ def read(path: Path) -> list[tuple[Row, str, dict[str, str | None]]]:
         )
     name = table.column(*_TARGET)
     columns = {field: table.column(*names) for field, names in _DETAILS.items()}
-    return [
-        (row, row.text(name), {field: row.optional(column) for field, column in columns.items()})
-        for row in table.rows()
-        if len(row.cells) > 1 and any(map(row.optional, columns.values()))
-    ]
+    table.announce_unread([name, *columns.values()])
+    found: dict[str, tuple[Row, str, dict[str, str | None]]] = {}
+    for row in table.rows():
+        said = {field: row.optional(column) for field, column in columns.items()}
+        if len(row.cells) == 1 or not any(said.values()):
+            continue  # a note under the table, or a target with nothing to say
+        if not (target := row.text(name)):
+            raise row.error("it names no target.")
+        if found.setdefault(label_key(target), (row, target, said))[2] != said:
+            raise row.error(f"'{target}' is listed above with other values. Keep one row.")
+    if not found:
+        raise CallsiftError(f"{path} describes no targets under its header.")
+    return list(found.values())

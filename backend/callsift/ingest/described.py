@@ -21,14 +21,12 @@ def take_targets(catalogue: Catalogue, path: Path) -> tuple[list[str], list[str]
     """The names that were described, and those that match no target."""
     known = {label_key(target.name): target for target in targets.every(catalogue)}
     rows = target_table.read(path)
+    unmatched = [name for _, name, _ in rows if label_key(name) not in known]
+    matched = [each for each in rows if label_key(each[1]) in known]
     with catalogue.transaction():
-        for row, name, details in rows:
+        for row, name, details in matched:
             try:
-                if target := known.get(label_key(name)):
-                    targets.describe(catalogue, target, **details)
+                targets.describe(catalogue, known[label_key(name)], **details)
             except CallsiftError as error:
                 raise row.error(str(error)) from None
-    names = [name for _, name, _ in rows]
-    return [n for n in names if label_key(n) in known], [
-        n for n in names if label_key(n) not in known
-    ]
+    return [name for _, name, _ in matched], unmatched

@@ -1,5 +1,6 @@
 """Finding files in folders."""
 
+import logging
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -7,12 +8,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from callsift.core.errors import CallsiftError
+from callsift.core.text import counted
+
+log = logging.getLogger(__name__)
 
 # WAC and W4V cannot be decoded, but they are recordings, so users must hear that they were missed.
 AUDIO = re.compile(
     r"\.(wave?|w64|rf64|bwf|flac|mp3|og[ga]|opus|m4a|aac|aif[fc]?|caf|wv|wac|w4v|sud|wma)$",
     re.IGNORECASE,
 )
+_UNDECODABLE = (".wac", ".w4v", ".sud")
 _LITTER = frozenset({"$recycle.bin", "system volume information", "__macosx", "@eadir"})
 
 
@@ -61,7 +66,23 @@ def discover_audio(paths: Sequence[Path]) -> Discovery:
             f"There are no audio files in {', '.join(map(str, paths))}. Choose a folder that holds "
             "WAV, FLAC, MP3, Ogg, Opus, M4A or AIFF files, at any depth."
         )
+    _announce_conversions(discovery)
     return discovery
+
+
+def _announce_conversions(discovery: Discovery) -> None:
+    """A WAV and its FLAC differ in content, so they are not known as copies."""
+    first: dict[str, Path] = {}
+    readable = (path for path in discovery.roots if path.suffix.lower() not in _UNDECODABLE)
+    pairs = [
+        (first.setdefault(str(path).removesuffix(path.suffix), path), path) for path in readable
+    ]
+    if twins := [(one, other) for one, other in pairs if one is not other]:
+        log.warning(
+            "Beside a file of the same name in another format: %s, such as %s and %s. If they are "
+            "the same audio, it counts twice: keep one format in another folder.",
+            *(counted(len(twins), "file"), twins[0][0], twins[0][1].name),
+        )
 
 
 def existing(given: Path) -> Path:
