@@ -204,6 +204,25 @@ def test_not_recorded_not_checked_and_not_found_differ(surveyed, tmp_path, run, 
         report(campaign=surveyed.plan(TARGET).name)
 
 
+def test_what_a_survey_left_out_is_said(surveyed, survey, tmp_path, run, report):
+    write(tmp_path / "more/hill/no time.wav", noise(6))
+    surveyed.embed(tmp_path / "more")
+    run(plan="best", per="site,night")
+    surveyed.add("alarm", f"{survey.example}@0.2")
+    page, tables = report(TARGET, "alarm")
+    hill = next(row for row in tables["sites"] if row["site"] == "hill")
+    assert (hill["presence"], hill["nights recorded"]) == ("not checked", "")
+    assert "lack of a start time: 1 recording, at &#39;hill&#39;" in page
+    assert "did not ask about them: &#39;alarm&#39;" in page
+
+
+def test_a_name_that_promises_another_format_is_refused(surveyed, tmp_path):
+    with pytest.raises(CallsiftError, match=r"cannot be written as \.pdf.* \.html"):
+        surveyed.report(TARGET, out=tmp_path / "r.pdf")
+    with pytest.raises(CallsiftError, match=r"cannot be written as \.xlsx.* \.csv"):
+        surveyed.export("labels", TARGET, out=tmp_path / "labels.xlsx")
+
+
 @pytest.mark.parametrize("metric", [None, "euclidean"])
 def test_an_audit_judges_the_scorer_that_it_froze(
     surveyed, survey, run, report, metric, monkeypatch
@@ -225,10 +244,10 @@ def test_an_audit_judges_the_scorer_that_it_froze(
     design = tables["audit-design"]
     assert (design[0]["segments"], sum(int(row["segments"]) for row in design)) == ("8", 640)
     assert sum(int(row["labelled"]) for row in design[1:]) == 150
-    assert all(
-        min(abs(float(row["score"]) - match.score) for match in frozen) < 1e-5
-        for row in tables["audit-clips"]
-    )
+    scores = {(match.file.name, match.start_s): match.score for match in frozen}
+    for row in tables["audit-clips"]:
+        expected = scores[row["file"], float(row["start_s"])]
+        assert float(row["score"]) == pytest.approx(expected, abs=1e-5)
     hits = np.array([truth(TARGET, m.file, m.start_s, m.end_s) == "positive" for m in frozen])
     everywhere = tables["audit-totals"][-2]
     assert int(everywhere["95% from"]) <= hits.sum() <= int(everywhere["to"])

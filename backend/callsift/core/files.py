@@ -12,6 +12,11 @@ from typing import BinaryIO, TextIO
 from callsift.core.errors import CallsiftError
 
 _GLIMPSE = 1 << 16
+# Other programs go by these endings, and cannot open a file that is something else.
+_FORMATS = (
+    *(".csv", ".tsv", ".xls", ".xlsx", ".parquet", ".npy", ".npz", ".rds", ".pdf", ".docx"),
+    *(".json", ".geojson", ".shp", ".gpkg", ".kml", ".kmz", ".tflite"),
+)
 
 
 @contextmanager
@@ -56,8 +61,10 @@ def glimpse(path: Path) -> str:
 
 def output_file(path: Path, *suffixes: str) -> Path:
     """The ending keeps a slip of the keyboard from replacing a recording, or the catalogue."""
-    if path.is_dir() or (path.suffix.lower() not in suffixes and path.exists()):
-        raise CallsiftError(
-            f"{path} exists already. Give --out a name ending in {' or '.join(suffixes)}."
-        )
+    remedy = f"Give --out a name ending in {' or '.join(suffixes)}."
+    is_other = path.suffix.lower() not in suffixes
+    if path.is_dir() or (is_other and path.exists()):
+        raise CallsiftError(f"{path} exists already. {remedy}")
+    if is_other and path.suffix.lower() in _FORMATS:
+        raise CallsiftError(f"This cannot be written as {path.suffix}. {remedy}")
     return path

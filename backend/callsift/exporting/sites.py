@@ -1,6 +1,7 @@
 """Exports with a row for each site."""
 
 import json
+import logging
 
 from callsift.core.errors import CallsiftError
 from callsift.core.files import write_whole_text
@@ -11,15 +12,19 @@ from callsift.reporting import presence, surveys
 from callsift.reporting.document import MissingError
 from callsift.reporting.surveys import State
 
+log = logging.getLogger(__name__)
+
 
 def history(request: Request) -> str:
     """In the wide form that `csvToUMF` of R's unmarked reads."""
     survey = surveys.read(request.catalogue, request.knowledge, request.campaign)
     survey.require_sites()
-    if unasked := [k.target.name for k in request.knowledge if k.target not in survey.states]:
+    if survey.unasked:
         raise CallsiftError(
-            f"{survey.campaign.name} did not ask about '{unasked[0]}'. Leave it out."
+            f"{survey.campaign.name} did not ask about '{survey.unasked[0]}'. Leave it out."
         )
+    for caveat in survey.caveats():
+        log.warning("%s", caveat.text)
     occasions, values = survey.occasions, {State.FOUND: 1, State.NOT_FOUND: 0}
     kinds = ["y", "hours", "date"] if survey.occasion else ["y", "hours"]
     columns = ["site", *(f"{kind}.{n}" for kind in kinds for n in range(1, len(occasions) + 1))]

@@ -7,13 +7,13 @@ from numpy.typing import ArrayLike
 
 from callsift.core.campaigns import ALREADY_LABELLED, Campaign, Stratum
 from callsift.core.errors import CallsiftError
-from callsift.core.nouns import Answer, Question
+from callsift.core.nouns import Answer, Question, Recording
 from callsift.core.options import Metric, Plan
 from callsift.learning.knowledge import Knowledge
 from callsift.ranking.scorers import confidence_of
 from callsift.reporting.document import MissingError, command
 from callsift.reporting.estimates import Estimates, Numbers
-from callsift.store import campaigns
+from callsift.store import campaigns, recordings
 from callsift.store.catalogue import Catalogue
 
 _FEWEST_A_STRATUM = 3
@@ -27,6 +27,7 @@ class Audit:
     labels: list[Answer]
     drawn: int
     round: int  # that it judges; 0 if it judges a distance
+    sources: dict[int, Recording]
 
     @property
     def is_distance(self) -> bool:
@@ -45,6 +46,13 @@ class Audit:
     def shown(self, scores: ArrayLike) -> Numbers:
         """As its `measure`."""
         return confidence_of(scores) if self.round else np.asarray(scores, np.float64)
+
+    def threshold(self, merit: float) -> float:
+        return float(self.shown(self.scores(merit)))
+
+    def beyond(self, merit: float) -> str:
+        side = "at most" if self.is_distance else "at least"
+        return f"with {self.measure} {side} {self.threshold(merit):.3f}"
 
     def estimates(self, unsure: float = np.nan) -> Estimates:
         values = {Answer.POSITIVE: 1, Answer.NEGATIVE: 0, Answer.UNSURE: unsure}
@@ -97,4 +105,5 @@ def _answered(catalogue: Catalogue, campaign: Campaign, known: Knowledge) -> Aud
     clips += [each for each in listed if each.group == ALREADY_LABELLED]
     labels = [known.label_of(clip.segment) or Answer.UNSURE for clip in clips]
     judged = 0 if campaign.brief.metric else listed[0].round
-    return Audit(campaign, strata, clips, labels, len(drawn), judged)
+    sources = recordings.some(catalogue, (clip.segment.recording for clip in clips))
+    return Audit(campaign, strata, clips, labels, len(drawn), judged, sources)

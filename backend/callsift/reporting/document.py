@@ -1,10 +1,15 @@
 """What a report is made of, whatever it is written as."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from callsift.core.errors import CallsiftError
+from callsift.core.nouns import Recording, Segment
+from callsift.core.units import SECOND
+
+PLACE = ("site", "file", "start_s")
+WITH_INTERVAL = ("estimate", "95% from", "to")
 
 
 class MissingError(CallsiftError):
@@ -25,6 +30,12 @@ def command(*words: str) -> str:
         return f'"{word}"' if re.fullmatch(r"[\w,.' ()-]+", word) else "NAME"
 
     return " ".join(["callsift", *map(quoted, words)])
+
+
+def place(segment: Segment, sources: Mapping[int, Recording]) -> tuple[str, str, float]:
+    """Without the folders, because reports are passed around."""
+    source = sources[segment.recording]
+    return source.site.name, source.path.name, segment.start_us / SECOND
 
 
 @dataclass(frozen=True)

@@ -58,14 +58,14 @@ def at_sites(
             if checked[site]
         }
         return [AtSite(site, state, checked[site], found[site]) for site, state in states.items()]
-    incidental, by_site, rows = (
-        tally(positives - survey.listed[known.target]),
-        survey.by_site(known.target),
-        [],
-    )
+    incidental = tally(positives - survey.listed[known.target])
+    by_site, rows = survey.by_site(known.target), []
     for site, is_recorded in places.items():
         its = by_site.get(site.name, [])
-        is_left_out = is_recorded and not its and not survey.campaign.brief.selection.includes(site)
+        is_searched = (
+            survey.campaign.brief.selection.includes(site) and not survey.untimed[site.name]
+        )
+        is_left_out = is_recorded and not its and not is_searched
         counts = len(its), sum(state.is_decided for state in its), its.count(State.FOUND)
         state = State.NOT_CHECKED if is_left_out else together(its)
         rows.append(

@@ -28,6 +28,7 @@ class Comparison:
     """The arrays have a value for each of the target's labels."""
 
     segments: list[Segment]
+    sources: dict[int, Recording]
     is_target: NDArray[np.bool]
     blocks: Integers  # what is kept together
     distances: Floats  # Euclidean
@@ -40,7 +41,7 @@ class Comparison:
             tested = ~np.isnan(scores)
             merits = {
                 "Euclidean distance": -self.distances,
-                "centred": self.centred,
+                "centred distance": self.centred,
                 "classifier": scores,
             }
             yield self.is_target[tested], {name: each[tested] for name, each in merits.items()}
@@ -54,7 +55,8 @@ class Comparison:
 def compare(catalogue: Catalogue, known: Knowledge, split: Split) -> Comparison:
     archive, is_target = known.archive, known.is_target
     segments = archive.segments(known.ids)
-    blocks = _blocks(segments, recordings.some(catalogue, (s.recording for s in segments)), split)
+    sources = recordings.some(catalogue, (each.recording for each in segments))
+    blocks = _blocks(segments, sources, split)
     tests = list(islice(_test_sides(blocks, is_target), REPEATS))
     if min(is_target.sum(), (~is_target).sum()) < _FEWEST or not tests:
         raise MissingError(
@@ -72,7 +74,7 @@ def compare(catalogue: Catalogue, known: Knowledge, split: Split) -> Comparison:
     euclidean, centred = known.nearness(Metric.EUCLIDEAN), known.nearness(Metric.CENTRED)
     distances = euclidean.scores(euclidean.merits(rows).max(axis=1))
     return Comparison(
-        segments, is_target, blocks, distances, centred.merits(rows).max(axis=1), held_out
+        segments, sources, is_target, blocks, distances, centred.merits(rows).max(axis=1), held_out
     )
 
 

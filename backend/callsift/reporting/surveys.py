@@ -1,20 +1,20 @@
 """What one `best` campaign found, where and when. Only such a campaign searches all sites alike."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from enum import IntEnum
 
 from callsift.core.campaigns import Campaign
 from callsift.core.errors import CallsiftError
-from callsift.core.nouns import Answer, Segment, Target
+from callsift.core.nouns import Answer, Role, Segment, Target
 from callsift.core.options import Key, Plan
-from callsift.core.text import listed
+from callsift.core.text import counted, listed
 from callsift.learning.knowledge import Knowledge
 from callsift.ranking.groups import divide
-from callsift.reporting.document import MissingError, command
-from callsift.store import campaigns
+from callsift.reporting.document import MissingError, Text, command
+from callsift.store import campaigns, recordings
 from callsift.store.catalogue import Catalogue
 
 _OCCASIONS = (Key.NIGHT, Key.DAY, Key.WEEK, Key.MONTH)
@@ -42,9 +42,8 @@ def together(states: Iterable[State]) -> State:
     return max(states, default=State.NOT_RECORDED)
 
 
-Cell = tuple[
-    str, str
-]  # a site and an occasion; either is empty if the campaign did not divide by it
+# A site and an occasion; either is empty if the campaign did not divide by it.
+Cell = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -54,6 +53,8 @@ class Survey:
     hours: dict[Cell, float]  # recorded
     states: dict[Target, dict[Cell, State]]
     listed: dict[Target, set[Segment]]
+    unasked: list[str]  # targets that the campaign does not have
+    untimed: Counter[str]  # by site, the recordings that it could not search for lack of a time
 
     @property
     def sites(self) -> list[str]:
@@ -77,6 +78,14 @@ class Survey:
         for (site, _), state in self.states[target].items():
             states[site].append(state)
         return states
+
+    def caveats(self) -> Iterator[Text]:
+        if self.untimed:
+            yield Text(
+                f"Left out for lack of a start time: {counted(self.untimed.total(), 'recording')}, "
+                f"at {listed(sorted(self.untimed))}.",
+                is_caveat=True,
+            )
 
     def has_sites_of(self, target: Target) -> bool:
         return bool(self.sites) and target in self.states
@@ -118,7 +127,13 @@ def read(catalogue: Catalogue, knowledge: Sequence[Knowledge], name: str | None)
             cell: together(found[cell] or [State.NOT_CHECKED]) for cell in sorted(hours)
         }
         lists[known.target] = set(asked)
-    return Survey(campaign, occasion, dict(hours), states, lists)
+    unasked = [known.target.name for known in knowledge if known.target not in states]
+    untimed = Counter(
+        each.site.name
+        for each in (recordings.every(catalogue, Role.ARCHIVE) if grouping.untimed else [])
+        if each.duration_us and not each.is_timed and campaign.brief.selection.includes(each.site)
+    )
+    return Survey(campaign, occasion, dict(hours), states, lists, unasked, untimed)
 
 
 def read_if_any(

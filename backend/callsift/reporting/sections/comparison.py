@@ -9,11 +9,11 @@ from sklearn.metrics import average_precision_score, precision_recall_curve
 
 from callsift.core.options import Split
 from callsift.core.text import counted
-from callsift.core.units import SECOND, Floats
+from callsift.core.units import Floats
 from callsift.learning.knowledge import Knowledge
 from callsift.ranking.scorers import confidence_of
 from callsift.reporting import drawing
-from callsift.reporting.document import Item, Table, Text
+from callsift.reporting.document import PLACE, Item, Table, Text, place
 from callsift.reporting.splits import Comparison
 
 _COLOURS = {"Euclidean distance": drawing.GREY, "classifier": drawing.POSITIVE}
@@ -82,7 +82,8 @@ def describe(
     ]
     yield Table(
         "split-average-precision",
-        "Average precision over the splits.",
+        "Average precision over the splits. They share clips, so their spread is not a confidence "
+        "interval. Chance is the share of positives.",
         ["method", "mean", "SD", "lowest", "highest"],
         rows,
     )
@@ -113,31 +114,12 @@ def _histograms(compared: Comparison, values: Floats, name: str) -> Callable[[Ax
 def _scores(compared: Comparison) -> Table:
     rows = [
         [
-            *(
-                split + 1,
-                compared.segments[label].recording,
-                compared.segments[label].start_us / SECOND,
-            ),
+            *(split + 1, *place(compared.segments[label], compared.sources)),
             *(int(compared.blocks[label]), int(compared.is_target[label])),
-            *map(
-                float,
-                (
-                    compared.distances[label],
-                    compared.centred[label],
-                    compared.held_out[split, label],
-                ),
-            ),
+            *(float(each[label]) for each in (compared.distances, compared.centred, scores)),
         ]
-        for split, label in np.argwhere(~np.isnan(compared.held_out)).tolist()
+        for split, scores in enumerate(compared.held_out)
+        for label in np.flatnonzero(~np.isnan(scores))
     ]
-    columns = [
-        "split",
-        "recording",
-        "start_s",
-        "block",
-        "positive",
-        "euclidean",
-        "centred",
-        "classifier",
-    ]
+    columns = ["split", *PLACE, "block", "positive", "euclidean", "centred", "classifier"]
     return Table("split-scores", "Each held-out score.", columns, rows, shown=False)

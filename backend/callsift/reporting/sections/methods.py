@@ -22,7 +22,8 @@ _CAMPAIGNS = {
     Plan.BEST: "The best segments of a frozen ranking ({}) were checked in shuffled order.",
     Plan.PRESENCE: "Rankings were checked down to their first positive ({}).",
     Plan.AUDIT: "A random sample ({}), stratified by score, was checked blind. Estimates "
-    "are weighted by its design, with 95% intervals from a stratified Bayesian bootstrap.",
+    "are weighted by its design, with 95% intervals from a stratified Bayesian bootstrap, "
+    "each bound widened by one unfavourable clip in the heaviest stratum.",
 }
 
 

@@ -23,6 +23,7 @@ def describe(rows: Sequence[AtSite], known: Knowledge, survey: Survey | None) ->
             f"From {survey.campaign.name} ({survey.campaign.brief}). Only clips that a person "
             "confirmed count. Positives from other plans, which search unequally, are incidental."
         )
+        yield from survey.caveats()
         heads += (
             [f"{unit}s recorded", f"{unit}s checked", f"{unit}s with a detection", "share"]
             if unit

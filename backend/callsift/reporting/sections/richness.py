@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from callsift.core.nouns import Site
 from callsift.core.options import Key
-from callsift.core.text import fold
+from callsift.core.text import fold, listed
 from callsift.reporting import drawing
 from callsift.reporting.document import Item, MissingError, Table, Text, command
 from callsift.reporting.surveys import Cell, State, Survey, together
@@ -25,6 +25,10 @@ def by_site(survey: Survey, places: Iterable[Site]) -> Iterator[Item]:
         f"From {survey.campaign.name} ({survey.campaign.brief}). Targets of one taxon count once, "
         "and only if a person confirmed them. A count is a minimum while some taxa are not checked."
     )
+    yield from survey.caveats()
+    if survey.unasked:
+        lack = f"Not counted, because it did not ask about them: {listed(survey.unasked)}."
+        yield Text(lack, is_caveat=True)
     rows = [[*taxon, *(str(states[site][taxon]) for site in sites)] for taxon in states[sites[0]]]
     yield Table("species-by-site", "Each taxon at each site.", ["group", "taxon", *sites], rows)
     counts = _counts(states)

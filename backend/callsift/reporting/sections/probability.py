@@ -1,0 +1,53 @@
+"""The paper's logistic fit: the chance that a segment with a given score is the target."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from callsift.reporting import drawing
+from callsift.reporting.audits import Audit
+from callsift.reporting.document import WITH_INTERVAL, Item, Table, Text
+from callsift.reporting.estimates import Estimates, Interval
+
+_PROBABILITIES = (0.8, 0.9, 0.95)
+
+
+def describe(audit: Audit, estimates: Estimates) -> Iterator[Item]:
+    scores = audit.scores(estimates.merits)
+    fit = estimates.logistic(scores)
+    if not fit or ((fit.draws[:, 1] < 0) != audit.is_distance).mean() > 0.025:
+        yield Text(
+            "There is no logistic fit. It needs five positive and five negative clips whose scores "
+            "overlap, and a clear trend; a larger audit (--size) may give them.",
+            is_caveat=True,
+        )
+        return
+    grid = np.linspace(scores.min(), scores.max(), 200)
+    shown, curve = audit.shown(grid), fit.probability(grid)
+
+    def panel(axes: Axes) -> None:
+        axes.fill_between(shown, curve.low, curve.high, color=drawing.GREY, alpha=0.25, lw=0)
+        axes.plot(shown, curve.value, color="black")
+        for kind, colour in ((1, drawing.POSITIVE), (0, drawing.NEGATIVE)):
+            its = audit.shown(scores[estimates.truth == kind])
+            axes.plot(its, np.full(len(its), kind), "|", color=colour, alpha=0.6)
+        axes.set(xlabel=audit.measure, ylabel="probability of a correct detection")
+
+    def within_the_clips(found: Interval) -> Iterator[float | None]:
+        for each in found:
+            is_within = all(grid[0] <= score <= grid[-1] for score in (each, found.value))
+            yield float(audit.shown(each)) if is_within else None
+
+    caption = (
+        "The weighted logistic fit, with its 95% band. Ticks are the positive and negative clips."
+    )
+    yield drawing.figure("audit-logistic", caption, panel, height=3)
+    yield Table(
+        "audit-logistic",
+        f"The {audit.measure} at which one segment has each probability of being the target. This "
+        "is stricter than the same precision, which averages over all better segments. A blank "
+        "lies beyond every clip.",
+        ["probability", *WITH_INTERVAL],
+        [[f"{100 * p:g}%", *within_the_clips(fit.score_for(p))] for p in _PROBABILITIES],
+    )
