@@ -184,6 +184,17 @@ def test_recordings_of_one_name_are_never_confused(workspace, take, folder):
     assert given(workspace) == [("dam", 3, "p")]
 
 
+def test_an_audacity_export_finds_a_recording_with_an_odd_name(workspace, take, folder, tmp_path):
+    write(folder / "dam/S4A$1 [-27.4,153].wav", noise(6, seed=3))
+    workspace.embed(folder)
+    take('file,start,end,label\n"dam/S4A$1 [-27.4,153].wav",0,3,owl')
+    workspace.export("audacity", "owl", out=tmp_path / "out", confirmed=True)
+    [table] = (tmp_path / "out").rglob("*.txt")
+    table.write_text("3\t6\towl\n")
+    workspace.import_labels(tmp_path / "out")
+    assert given(workspace) == [("dam", 0, "p"), ("dam", 3, "p")]
+
+
 def test_the_user_says_what_unlabelled_or_coded_rows_are(workspace, take, folder):
     with pytest.raises(CallsiftError, match="--target"):
         take("0\t3\t\n", "x.txt")

@@ -13,7 +13,7 @@ from callsift.core.units import SECOND, Floats
 from callsift.exporting.detections import Detection, find
 from callsift.exporting.request import Request
 from callsift.formats import analyzer_embeddings, audacity, label_csv, parquet, raven, spreadsheets
-from callsift.formats.file_names import safe, unique
+from callsift.formats.file_names import of_recording, unique
 from callsift.formats.marks import History, Mark
 from callsift.learning.labels import last_words
 from callsift.store import recordings, verdicts
@@ -176,7 +176,7 @@ def _per_recording(
         return f"Wrote {counted(write(request.out, found), 'row')} to {request.out}."
     folder, written = request.fresh_folder(f"*{ending}"), 0
     every = recordings.every(request.catalogue, Role.ARCHIVE)
-    names = unique(f"{safe(each.site.name)}/{safe(each.path.stem)}" for each in every)
+    names = unique(map(of_recording, every))
     paths = {each.id: folder / f"{name}{ending}" for each, name in zip(every, names, strict=True)}
     folder.mkdir(parents=True, exist_ok=True)
     for number, its in groupby(found, lambda each: each.recording.id):

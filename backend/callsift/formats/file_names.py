@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import count
 
+from callsift.core.nouns import Recording
 from callsift.core.text import fold
 
 _LONGEST_BYTES = 100
@@ -14,6 +15,11 @@ def safe(text: str) -> str:
     name = re.sub(r"[^\w .+()'-]", "_", text).encode()[:_LONGEST_BYTES].decode(errors="ignore")
     name = name.lstrip(" .-").rstrip(" .")
     return f"_{name}" if not name or _DEVICE.match(name) else name
+
+
+def of_recording(recording: Recording) -> str:
+    """For an exported table, less its ending."""
+    return f"{safe(recording.site.name)}/{safe(recording.path.stem)}"
 
 
 def unique(names: Iterable[str]) -> Iterator[str]:

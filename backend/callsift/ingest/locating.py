@@ -1,12 +1,14 @@
 """Which of a workspace's recordings each row of a label table is about."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 
 from callsift.core.errors import CallsiftError
 from callsift.core.files import glimpse
 from callsift.core.nouns import Recording, Role
 from callsift.core.text import fold
+from callsift.formats.file_names import of_recording
 from callsift.formats.labels import recording_named_like
 from callsift.formats.marks import Mark
 from callsift.ingest.matching import Namesakes, as_path, parts_of
@@ -54,9 +56,16 @@ class Locator:
         known = recordings.with_fingerprint(self._catalogue, fingerprint)
         return self._recordings.get(known.id) if known else None
 
+    @cached_property
+    def _by_exported_name(self) -> Namesakes[Recording]:
+        """Our own exports replace the letters that some systems forbid, such as $ and [."""
+        return Namesakes((Path(of_recording(each)), each) for each in self._recordings.values())
+
     def _one(
         self, table: Path, stated: str | None, digest: str | None
     ) -> tuple[int, Recording | str]:
+        is_exported = not stated and ".callsift" in table.suffixes
+        namesakes = self._by_exported_name if is_exported else self._by_name
         stated = stated or str(table.with_name(recording_named_like(table)))
         if digest and (known := recordings.with_fingerprint(self._catalogue, digest.lower())):
             return len(parts_of(stated)), known
@@ -67,10 +76,8 @@ class Locator:
         named_sites = self._sites & set(parts_of(stated)[:-1])
         candidates = [
             (agreement, each)
-            for agreement, each in self._by_name.of(stated)
-            if not (
-                (on_disk or digest) and each.fingerprint
-            )  # its content says that it is none of those
+            for agreement, each in namesakes.of(stated)
+            if not ((on_disk or digest) and each.fingerprint)  # its content is another's
             and not (named_sites and fold(each.site.name) not in named_sites and agreement == 1)
         ]
         if not candidates:
