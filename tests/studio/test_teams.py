@@ -1,6 +1,7 @@
 """Several people and several campaigns, against a real Label Studio."""
 
 import sys
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -71,6 +72,21 @@ def test_verdicts_in_a_project_that_is_not_served_are_kept(surveyed, api, on_tea
         given |= work(earlier, 2, negative)
     assert labels(surveyed) == given
     assert caplog.text.count("build-1, which is not being served") == 1
+
+
+def test_a_changed_verdict_belongs_to_whoever_changed_it(surveyed, api, colleagues, on_team_server):
+    ann, bob, cat = colleagues
+    with surveyed.label(TARGET, **on_team_server) as session:
+        annotator, program = Annotator(ann, session.project), Annotator(api, session.project)
+        slip = annotator.answer(annotator.open_next(), "positive")
+        on_behalf = cat.get("current-user/whoami")["id"]
+        program.answer(program.open_next(), "positive", completed_by=on_behalf)
+        time.sleep(1)
+        bob.send("PATCH", f"annotations/{slip}/", {"result": result("negative")})
+    assert {each.name: (each.verdicts, each.positives) for each in surveyed.annotators()} == {
+        "bob@example.org": (1, 0),
+        "cat@example.org": (1, 1),
+    }
 
 
 def test_a_share_of_tasks_gets_several_opinions(surveyed, colleagues, on_team_server):

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import count
 
 from callsift.core.nouns import VERDICTS, Annotation, Answer
@@ -12,8 +12,10 @@ from callsift.studio.client import Client, Json, StudioError
 _PAGE = 200
 # Label Studio applies this to the annotations' fields too.
 _FIELDS = (
-    "id,data,updated_at,annotations,result,was_cancelled,completed_by,created_username,lead_time"
+    "id,data,updated_at,annotations,result,was_cancelled,completed_by,created_username,lead_time,"
+    "created_at,updated_by"
 )
+_SAME_SAVE = timedelta(seconds=1)
 
 
 @dataclass(frozen=True)
@@ -46,24 +48,42 @@ def list_tasks(
             page_size=_PAGE,
         )
         for task in reply["tasks"]:
-            annotations = sorted(map(parse_annotation, task["annotations"]), key=lambda a: a.id)
+            annotations = [_annotation(client, each) for each in task["annotations"]]
+            annotations.sort(key=lambda each: each.id)
             updated = datetime.fromisoformat(task["updated_at"])
             yield StudioTask(task["id"], task["data"], updated, annotations)
         if page * _PAGE >= reply["total"]:
             return
 
 
-def parse_annotation(annotation: Json) -> Annotation:
-    # "First Last address, 7"
-    name = (annotation.get("created_username") or "").rpartition(",")[0].split()
+def _annotation(client: Client, annotation: Json) -> Annotation:
     return Annotation(
         id=annotation["id"],
-        annotator=name[-1] if name else f"user {annotation.get('completed_by')}",
+        annotator=_annotator(client, annotation),
         answer=_answer(annotation),
         given_at=annotation["updated_at"],
         seconds_spent=annotation.get("lead_time"),
         note=_note(annotation),
     )
+
+
+def _annotator(client: Client, annotation: Json) -> str:
+    """Whoever last saved it: anyone can change a colleague's, which stays in their name."""
+    author, editor = annotation.get("completed_by"), annotation.get("updated_by")
+    created, updated = (
+        datetime.fromisoformat(annotation[f"{at}_at"]) for at in ("created", "updated")
+    )
+    # A program that enters an annotation on someone's behalf has not edited it.
+    if editor in (None, author) or updated - created < _SAME_SAVE:
+        # "First Last address, 7"
+        name = (annotation.get("created_username") or "").rpartition(",")[0].split()
+        return name[-1] if name else f"user {author}"
+    try:
+        return str(client.get(f"users/{editor}/")["email"])
+    except StudioError as error:
+        if error.status in (403, 404):  # they have left, or this token may not see who they are
+            return f"user {editor}"
+        raise
 
 
 def _answer(annotation: Json) -> Answer:
