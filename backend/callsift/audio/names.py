@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta, timezone
 
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
-_ZONE = r"(?P<zone>Z(?![A-Za-z])|_?[+-](?:0\d|1[0-4])(?:[:_]?(?:00|30|45))?(?!\d|\.\d|[+-]\d))?"
+_UTC = r"Z(?![A-Za-z])|[_ ]?(?:UTC|GMT)(?![A-Za-z+-])"
+# A bare -01 is likelier the first part of a file that was split.
+_OFFSET = r"_?(?:\+|-(?=\d\d[:_]?\d\d))(?:0\d|1[0-4])(?:[:_]?(?:00|30|45))?(?!\d|\.\d|[+-]\d)"
+_HALF = r"(?:\s?(?P<half>(?i:[AP]M))(?![A-Za-z\d]))?"
 # An offset of one digit may or may not be an offset, so the time is unknown.
-_END = rf"(?!\d|[+-]\d(?:_|\.\D|$)){_ZONE}"
+_END = rf"(?!\d|[+-]\d(?:_|\.\D|$)){_HALF}(?P<zone>{_UTC}|{_OFFSET})?"
 _STAMPS = [
     re.compile(rf"(?<!\d){pattern}")
     for pattern in (
@@ -67,6 +70,8 @@ def _stamp(parts: dict[str, str]) -> datetime | None:
     year, month, day, hour, minute, second = (
         int(parts.get(name, 0)) for name in ("year", "month", "day", "hour", "minute", "second")
     )
+    if "half" in parts and hour <= 12:
+        hour = hour % 12 + 12 * (parts["half"].upper() == "PM")
     is_end_of_day = (hour, minute, second) == (24, 0, 0)
     microsecond = int(parts.get("fraction", parts.get("millis", "0")).ljust(6, "0"))
     try:
