@@ -13,6 +13,8 @@ from sklearn.metrics import average_precision_score
 from callsift import CallsiftError
 from callsift.demo.survey import TARGET
 from callsift.learning.plans import audit
+from callsift.reporting.document import Section, Table
+from callsift.reporting.page import write as write_page
 from scripts.annotator import Annotator, eventually
 from scripts.answering import answer, by_truth
 from scripts.demo_report import OTHERS, add_others
@@ -214,6 +216,14 @@ def test_what_a_survey_left_out_is_said(surveyed, survey, tmp_path, run, report)
     assert (hill["presence"], hill["nights recorded"]) == ("not checked", "")
     assert "lack of a start time: 1 recording, at &#39;hill&#39;" in page
     assert "did not ask about them: &#39;alarm&#39;" in page
+
+
+def test_a_long_table_is_beside_the_page_and_not_in_it(tmp_path):
+    table = Table("scores", "Scores.", ["score"], [[0.123456789]] * 50_000, shown=False)
+    folder = write_page(tmp_path / "r.html", "owl", [Section("Scores", "owl", [table])])
+    assert len(rows_of((folder / "owl-scores.csv").read_text())) == 50_000
+    assert "owl-scores.csv" in (text := (tmp_path / "r.html").read_text("utf-8"))
+    assert len(text) < 10_000
 
 
 def test_a_name_that_promises_another_format_is_refused(surveyed, tmp_path):

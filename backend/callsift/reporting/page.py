@@ -13,6 +13,7 @@ from callsift.formats.file_names import safe, unique
 from callsift.reporting.document import Figure, Section, Table
 
 _MADE_BY_US = ".written-by-callsift"  # lists the files, so that a new report clears out just those
+_MOST_ROWS_INSIDE = 20_000  # for a download; more would make the page too large to open
 
 
 def html(title: str, sections: Sequence[Section]) -> str:
@@ -25,7 +26,9 @@ def html(title: str, sections: Sequence[Section]) -> str:
     }
     template = resources.files(__package__).joinpath("report.html").read_text("utf-8")
     return environment.from_string(template).render(
-        title=title, sections=list(zip(_prefixes(sections), sections, strict=True))
+        title=title,
+        sections=list(zip(_prefixes(sections), sections, strict=True)),
+        most_rows=_MOST_ROWS_INSIDE,
     )
 
 

@@ -52,6 +52,11 @@ def _design(audit: Audit, current_round: int) -> Iterator[Item]:
         f"labelled blind, and {len(audit.clips) - answered:,} segments had labels already. Every "
         "figure counts segments, and is weighted by the sample's design."
     )
+    if audit.round and len(audit.clips) > answered:
+        yield Text(
+            "The figures include segments that the recogniser trained on, so they describe this "
+            "archive. On other recordings it may do worse."
+        )
     if audit.round and audit.round != current_round:
         yield Text(
             f"The recogniser has since trained on, to round {current_round}. These thresholds hold "
