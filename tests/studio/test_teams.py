@@ -163,6 +163,13 @@ def test_sharing_needs_the_invitation_and_weakens_nothing(surveyed, spare_first_
     assert labels(surveyed) == given
 
 
+def test_a_team_is_told_to_share_the_local_label_studio(surveyed, spare_first_start, caplog):
+    spare_first_start(surveyed.path)
+    with surveyed.label(TARGET, annotators=2, port=free_port(), studio_port=free_port()):
+        assert "build-1 asks 2 people about a clip" in caplog.text
+        assert "--share" in caplog.text
+
+
 def test_a_public_url_is_used_and_checked(surveyed, api, on_team_server, caplog):
     good, bad = f"http://localhost:{on_team_server['port']}", f"http://127.0.0.1:{free_port()}/sift"
     with surveyed.label(TARGET, public_url=f"{good}/", **on_team_server) as session:
