@@ -42,6 +42,6 @@
   </View>
   <View style="max-width: 850px">
     <TextArea name="note" toName="audio" rows="1" maxSubmissions="1" editable="true"
-      showSubmitButton="false" placeholder="A note, if you have one. Then click Submit."/>
+      showSubmitButton="false" placeholder="A note, if you have one. Then press Enter."/>
   </View>
 </View>

@@ -104,6 +104,17 @@ def test_a_share_of_tasks_gets_several_opinions(surveyed, colleagues, on_team_se
     assert state.campaigns[0].finished
 
 
+def test_no_opinion_is_due_on_a_deleted_task(surveyed, api, on_team_server):
+    with surveyed.label(TARGET, plan="best", top=2, annotators=2, **on_team_server) as session:
+        annotator, status = Annotator(api, session.project), session.campaigns[0].status
+        given = work(annotator, 2, negative)
+        eventually(lambda: "due on 2 clips" in status().summary)
+        for task in annotator.tasks():
+            api.send("DELETE", f"tasks/{task['id']}/")
+        eventually(lambda: status().finished)
+    assert labels(surveyed) == given
+
+
 def test_serve_runs_every_campaign_and_an_audit_is_blind(surveyed, api, on_team_server):
     surveyed.plan(TARGET, plan="best", per="site")
     surveyed.plan(TARGET, plan="audit", size=50)

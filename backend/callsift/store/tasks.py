@@ -51,8 +51,12 @@ def find(catalogue: Catalogue, key: str) -> Task | None:
 
 def waiting(catalogue: Catalogue, project: Project) -> list[Task]:
     """Those with no annotation, oldest first."""
-    sql = f"{_TASKS} WHERE project = ? AND answers = 0 AND NOT deleted ORDER BY tasks.rowid"
-    return [_task(row) for row in catalogue.rows(sql, project.id)]
+    return _remaining(catalogue, project, "answers = 0")
+
+
+def unfinished(catalogue: Catalogue, project: Project) -> list[Task]:
+    """Those too that more people have yet to answer."""
+    return _remaining(catalogue, project, "answers < opinions")
 
 
 def count(catalogue: Catalogue, project: Project) -> int:
@@ -101,6 +105,11 @@ def is_asked(
 ) -> bool:
     sql = f"SELECT 1 {_ASKED} AND recording = ?3 AND start_us >= ?4 AND start_us < ?5"
     return bool(catalogue.value(sql, target.id, campaign and campaign.id, recording, *starts))
+
+
+def _remaining(catalogue: Catalogue, project: Project, condition: str) -> list[Task]:
+    sql = f"{_TASKS} WHERE project = ? AND {condition} AND NOT deleted ORDER BY tasks.rowid"
+    return [_task(row) for row in catalogue.rows(sql, project.id)]
 
 
 def _task(row: sqlite3.Row) -> Task:

@@ -64,7 +64,7 @@ class Reader:
 
     def _look(self, since: datetime | None, interrupted: Callable[[], bool] = bool) -> set[Target]:
         # A deleted task leaves no trace, so those that the queue relies on are asked for by id.
-        waiting = [task for task in tasks.waiting(self._catalogue, self._project) if task.studio_id]
+        waiting = [t for t in tasks.unfinished(self._catalogue, self._project) if t.studio_id]
         expected = {task.key: task.studio_id or 0 for task in waiting[-50 if since else 0 :]}
         for found in list_tasks(self._client, self._project.studio_id, since, [*expected.values()]):
             if interrupted():
