@@ -28,7 +28,7 @@ from scripts.datasets import NAMES, Data, load
 from scripts.measuring import begin
 
 BUDGETS = (25, 50, 100, 200)
-SEARCHES_A_CLASS = {"danum": 12, "nips4bplus": 2, "powdermill": 3}
+SEARCHES_A_CLASS = {"danum": 12, "nips4bplus": 2, "powdermill": 8}
 NOISY = "callsift, 10% wrong"
 BASELINES = {
     "random": baselines.random_order,
@@ -68,6 +68,7 @@ def main() -> None:
         r for search, r in results if search.data == "nips4bplus" and not search.was_tuned_on
     ]
     show("nips4bplus, classes not tuned on", untuned, given.verdicts)
+    show_classes("danum", results)
     if given.figure:
         draw(results, given.figure)
     time_a_round(load("danum"))
@@ -169,6 +170,16 @@ def show(title: str, results: list[dict[str, Numbers]], verdicts: int) -> None:
                 for mean, error in zip(values.mean(axis=0), errors, strict=True)
             )
             print(f"| {figure} | {method} | {' | '.join(cells)} |")
+
+
+def show_classes(name: str, results: list[tuple[Search, dict[str, Numbers]]]) -> None:
+    methods = list(results[0][1])
+    print(f"\n{name}, found at 50 by class\n\n| class | {' | '.join(methods)} |")
+    print("|---" * (1 + len(methods)) + "|")
+    for label in dict.fromkeys(search.label for search, _ in results if search.data == name):
+        its = [result for search, result in results if (search.data, search.label) == (name, label)]
+        means = (np.mean([result[method][0, :50][-1] for result in its]) for method in methods)
+        print(f"| {label} | {' | '.join(f'{mean:.2f}' for mean in means)} |")
 
 
 def draw(results: list[tuple[Search, dict[str, Numbers]]], path: Path) -> None:

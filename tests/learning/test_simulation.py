@@ -32,9 +32,17 @@ def test_of_too_many_negatives_the_hardest_train(catalogue, monkeypatch):
     ids, is_target = archive.ids(segments), np.arange(40) < 3
     expected = training.train(archive, vectors[:1], ids[:6], is_target[:6], 0, unseen=ids)
     monkeypatch.setattr(training, "_MOST_OF_A_KIND", 3)
-    assert (
-        training.train(archive, vectors[:1], ids, is_target, 0)[0].tolist() == expected[0].tolist()
-    )
+    capped = training.train(archive, vectors[:1], ids, is_target, 0, unseen=ids)
+    assert capped[0].tolist() == expected[0].tolist()
+
+
+def test_a_dimension_that_the_background_stirs_counts_for_less(catalogue):
+    vectors = 1 + np.random.default_rng(0).random((200, 320), "f4") / 10
+    vectors[:, 0] += np.linspace(-1, 1, 200)
+    store(catalogue, "a", [(0, vectors)])
+    example = vectors.mean(axis=0, keepdims=True) + (np.arange(320) < 2)
+    weights, _ = training.train(Archive(catalogue), example, np.empty(0, int), np.empty(0, bool), 0)
+    assert weights[1] > 20 * abs(weights[0])
 
 
 def test_it_answers_by_the_table_and_changes_nothing(surveyed, survey):

@@ -62,7 +62,7 @@ def from_file(path: Path) -> Encoder:
         if key not in _FIELDS:
             raise CallsiftError(f"{path} has '{key}'. It may have only: {', '.join(_FIELDS)}.")
         if type(given.get(key)) not in _FIELDS[key]:
-            kind = "text" if _FIELDS[key] == (str,) else "a name" if key == "output" else "a number"
+            kind = "text in quotes" if str in _FIELDS[key] else "a number, without quotes"
             raise CallsiftError(f"{path} needs '{key}', as {kind}.")
     if not (1000 <= given["rate"] <= 1_000_000 and 0.2 <= given["seconds"] <= 60):
         raise CallsiftError(

@@ -8,7 +8,8 @@ import numpy as np
 
 from callsift.core.units import Floats
 
-_TOLERANCE = 1e-3  # on the gradient's length, which bounds the error in the weights
+# On the gradient's length, which bounds the error in the weights. Rounding grows with the costs.
+_TOLERANCE, _TOLERANCE_A_COST = 1e-3, 5e-6
 _MOST_STEPS = 50
 
 
@@ -24,7 +25,7 @@ def fit(features: Floats, signs: Floats, costs: Floats) -> Floats:
     for _ in range(_MOST_STEPS):
         curvature = 2 * costs * (signs * scores < 1)
         gradient = np.asarray(weights + (curvature * (scores - signs)) @ features, np.float32)
-        if np.linalg.norm(gradient) < _TOLERANCE:
+        if np.linalg.norm(gradient) < max(_TOLERANCE, _TOLERANCE_A_COST * costs.sum()):
             break
         step = _newton_step(features, curvature, gradient)
         change, before = features @ step, loss(weights, scores)
