@@ -42,7 +42,7 @@ def commands(page):
                 "gecko.csv": "y.4",
                 "richness.html": "richness-by-region.csv",
                 "months.html": "richness-by-month.csv",
-                "parrot.html": "with distance at most",
+                "parrot.html": "The distance at which one segment has each probability",
             },
         ),
     ],
