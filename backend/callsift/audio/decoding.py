@@ -19,9 +19,14 @@ from callsift.core.errors import UnreadableAudioError
 from callsift.core.nouns import Sound
 from callsift.core.units import HOUR, SECOND, Floats, to_microseconds, to_samples
 
-# FFmpeg goes by content, and would follow a playlist named .wav to other files or hosts.
-_CONTAINERS = "wav,w64,flac,mp3,ogg,mov,aac,aiff,caf,wv"
 _BLOCK = 1 << 16
+_OPTIONS = {
+    # FFmpeg goes by content, and would follow a playlist named .wav to other files or hosts.
+    "format_whitelist": "wav,w64,flac,mp3,ogg,mov,aac,aiff,caf,wv",
+    "max_size": str(_BLOCK),  # of a WAV packet
+    # It would spend 0.1 s on every 16-bit WAV, looking for another codec in disguise.
+    "max_probe_packets": "1",
+}
 _RUN_UP_US = SECOND  # lossy decoders need a few frames after a seek to settle
 _JITTER_US = 25_000  # Vorbis stamps some frames a little late
 
@@ -94,9 +99,7 @@ def open_audio(path: Path) -> Iterator[AudioFile]:
             raise UnreadableAudioError(
                 path, "the file is empty" if path.exists() else "it has gone"
             )
-        options = {"format_whitelist": _CONTAINERS, "max_size": str(_BLOCK)}  # of a WAV packet
-        if riff.understates_length(path):
-            options["ignore_length"] = "1"
+        options = _OPTIONS | ({"ignore_length": "1"} if riff.understates_length(path) else {})
         with av.open(path.absolute(), options=options, metadata_errors="replace") as container:
             if reason := _refusal(container):
                 raise UnreadableAudioError(path, reason)
