@@ -36,6 +36,7 @@ def install(extras: str) -> None:
         *("--compile-bytecode", "--constraint", PINS.name, "--editable", f".[{extras}]"),
         *("--reinstall-package", "callsift"),  # labeling_config is copied, not linked
     )
+    run(PYTHON, "-m", "compileall", "-q", "backend")  # as pip would a wheel, to start sooner
 
 
 def provide_weights() -> None:
