@@ -95,7 +95,7 @@ def main(action: str = "", *options: str) -> int | str | None:
         provide_weights()
         provide_browser()
         provide_postgresql()
-        return hand_over(PYTHON, "-m", "pytest", *options, cwd=ROOT)
+        return hand_over(PYTHON, "-m", "pytest", "--numprocesses=2", *options, cwd=ROOT)
     return __doc__
 
 
