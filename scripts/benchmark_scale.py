@@ -5,7 +5,7 @@ import shutil
 import statistics
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing, contextmanager
 from multiprocessing import get_context
@@ -25,7 +25,7 @@ from callsift.learning.plans.base import clear_of
 from callsift.learning.plans.build import Build
 from callsift.ranking import scan
 from callsift.ranking.groups import divide
-from callsift.ranking.scorers import Scorer, nearness
+from callsift.ranking.scorers import nearness
 from callsift.store import recordings
 from callsift.store.archive import Archive
 from callsift.store.catalogue import Catalogue
@@ -67,14 +67,13 @@ def main() -> None:
     parser.add_argument(
         "--keep", action="store_true", help="the archives, in .cache, for next time"
     )
-    given, peer_rate = parser.parse_args(), 0.0
+    given = parser.parse_args()
     for millions in given.millions:
         folder = ROOT / ".cache" / "large" / f"{millions:g}"
         generate(folder, round(millions * 1e6))
         print(f"\n{millions:g} million segments")
         with closing(Catalogue.open(folder / "workspace")) as catalogue:
-            peer_rate = peer_rate or hoplite_rate(Archive(catalogue))
-            scans(catalogue, peer_rate)
+            scans(catalogue)
         commands(folder / "workspace")
         with ProcessPoolExecutor(1, get_context("spawn")) as afresh:  # so its memory is its own
             afresh.submit(campaign, folder / "workspace", given.verdicts).result()
@@ -92,52 +91,40 @@ def hoplite_rate(archive: Archive) -> float:
         )
 
 
-def scans(catalogue: Catalogue, peer_rate: float) -> None:
+def scans(catalogue: Catalogue) -> None:
     archive, examples = Archive(catalogue), load("danum").embeddings[:126]
     each = nearness(Metric.CENTRED, examples, archive.mean).split()
-
-    def seconds(
-        pool: Pool, scorers: list[Scorer], top: int = 100, threads: int | None = None
-    ) -> float:
-        return min(
-            repeat(
-                lambda: scan.best(archive, pool, scorers, top, threads),
-                number=1,
-                repeat=4 if len(scorers) == 1 else 2,
-            )
-        )
-
-    size, stored = (
-        archive.pool.size,
-        [p for p in catalogue.folder.rglob("*") if p.suffix in (".rows", ".sqlite")],
-    )
-    print(
-        f"on disk: {sum(p.stat().st_size for p in stored) / size:.0f} bytes a segment, "
-        f"{len(stored) - 1} shards"
-    )
-    plain, one_core = seconds(archive.pool, each[:1]), seconds(archive.pool, each[:1], threads=1)
-    memory = np.ones(min(size * 1036, 2_000_000_000) // 8, np.int64)
-    reading = min(repeat(memory.max, number=1)) * size * 1036 / memory.nbytes
-    del memory
-    print(
-        f"scan: {plain:.3f} s, {one_core:.3f} s on one core; one core reads as many bytes in "
-        f"{reading:.3f} s"
-    )
-    print(
-        f"perch-hoplite: {peer_rate:,.0f} segments a second, so ours is "
-        f"{size / plain / peer_rate:.0f} times as fast"
-    )
-    print(
-        f"one site of 20: {seconds(divide(catalogue, Selection(('site0',))).pool, each[:1]):.3f} s"
-    )
+    size, peer_rate = archive.pool.size, hoplite_rate(archive)
+    stored = [path for path in catalogue.folder.rglob("*") if path.suffix in (".rows", ".sqlite")]
+    site = divide(catalogue, Selection(("site0",))).pool
     nights = divide(catalogue, Selection(), [Key.SITE, Key.NIGHT]).pool
-    print(
-        f"best of each site and night: {seconds(nights, each[:1], top=1) / plain:.2f} times a scan"
+    memory = np.ones(min(size * 1036, 1_000_000_000) // 8, np.int64)
+    plain, one_core, reading, filtered, grouped, together = fastest(
+        lambda: scan.best(archive, archive.pool, each[:1], 100),
+        lambda: scan.best(archive, archive.pool, each[:1], 100, 1),
+        memory.max,
+        lambda: scan.best(archive, site, each[:1], 100),
+        lambda: scan.best(archive, nights, each[:1], 1),
+        lambda: scan.best(archive, archive.pool, each, 100),
     )
     print(
-        f"126 examples in one pass: {126 * plain / seconds(archive.pool, each):.1f} times as "
-        "fast as 126 scans"
+        f"on disk: {sum(path.stat().st_size for path in stored) / size:.0f} bytes a segment",
+        f"shards: {len(stored) - 1}",
+        f"scan: {plain:.3f} s, {one_core:.3f} s on one core",
+        f"one core reads as many bytes in {reading * size * 1036 / memory.nbytes:.3f} s",
+        f"perch-hoplite: {peer_rate:,.0f} segments a second",
+        f"ours is {size / plain / peer_rate:.0f} times as fast",
+        f"one site of 20: {filtered:.3f} s",
+        f"best of each site and night: {grouped / plain:.2f} times a scan",
+        f"126 examples in one pass: {126 * plain / together:.1f} times as fast as 126 scans",
+        sep="\n",
     )
+
+
+def fastest(*tasks: Callable[[], object]) -> list[float]:
+    """Each in turn, so that a slow spell falls on all; and twice, so that none follows another."""
+    turns = [[min(repeat(task, number=1, repeat=2)) for task in tasks] for _ in range(3)]
+    return list(map(min, zip(*turns, strict=True)))
 
 
 def commands(workspace: Path) -> None:
