@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from datetime import date
 from os import PathLike
 from pathlib import Path
@@ -214,7 +213,8 @@ class Workspace:
         """A target, or one of its examples. Verdicts stay, and adding it again brings them back."""
         catalogue, found = self._catalogue, self._target(target)
         if example is None:
-            targets.remove(catalogue, found)
+            with campaigns.claim(catalogue, campaigns.asking_about(catalogue, found)):
+                targets.remove(catalogue, found)
         else:
             stored_examples.remove(
                 catalogue, found, stored_examples.named(catalogue, found, example)
@@ -305,9 +305,7 @@ class Workspace:
 
     def close_campaign(self, name: str) -> None:
         """`serve` will pass it over. Its verdicts stay."""
-        campaigns.update(
-            self._catalogue, replace(campaigns.named(self._catalogue, name), closed=True)
-        )
+        campaigns.close(self._catalogue, campaigns.named(self._catalogue, name))
 
     def annotators(self) -> "list[AnnotatorStatus]":
         from callsift.learning import status

@@ -74,6 +74,24 @@ def test_verdicts_in_a_project_that_is_not_served_are_kept(surveyed, api, on_tea
     assert caplog.text.count("build-1, which is not being served") == 1
 
 
+def test_a_campaign_closes_only_at_rest_and_keeps_later_verdicts(surveyed, api, on_team_server):
+    with surveyed.label(TARGET, **on_team_server) as session:
+        earlier = Annotator(api, session.project)
+        slip = earlier.answer(first := earlier.open_next(), "positive")
+        with pytest.raises(CallsiftError, match="build-1 is being labelled"):
+            surveyed.close_campaign("build-1")
+        with pytest.raises(CallsiftError, match="build-1 is being labelled"):
+            surveyed.remove(TARGET)
+    surveyed.close_campaign("build-1")
+    api.send("PATCH", f"annotations/{slip}/", {"result": result("negative")})
+    with surveyed.label(TARGET, plan="best", per="site", **on_team_server):
+        given = {place(first): "negative"}
+        eventually(lambda: labels(surveyed) == given)
+        given |= work(earlier, 2, negative)
+    assert labels(surveyed) == given
+    assert surveyed.status().campaigns[0].closed
+
+
 def test_a_changed_verdict_belongs_to_whoever_changed_it(surveyed, api, colleagues, on_team_server):
     ann, bob, cat = colleagues
     with surveyed.label(TARGET, **on_team_server) as session:

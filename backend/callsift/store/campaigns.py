@@ -1,10 +1,12 @@
 """Campaigns, their frozen lists, and their projects in Label Studio."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from callsift.core.campaigns import Brief, Campaign, Project, Stratum, Team
 from callsift.core.errors import CallsiftError
+from callsift.core.locks import exclusive
 from callsift.core.nouns import Question, Segment, Target
 from callsift.core.text import fold, listed
 from callsift.store import targets
@@ -59,6 +61,35 @@ def to_serve(catalogue: Catalogue, names: Sequence[str], *, may_be_none: bool) -
     return chosen
 
 
+def asking_about(catalogue: Catalogue, target: Target) -> list[Campaign]:
+    return [each for each in every(catalogue) if target in each.targets]
+
+
+@contextmanager
+def claim(catalogue: Catalogue, chosen: Iterable[Campaign]) -> Iterator[None]:
+    """To serve them, or to change what a server would take for granted."""
+    with ExitStack() as stack:
+        for campaign in chosen:
+            refusal = f"{campaign.name} is being labelled by another callsift. Stop that one first."
+            stack.enter_context(exclusive(catalogue.folder, f"campaign-{campaign.id}", refusal))
+        yield
+
+
+def is_claimed(catalogue: Catalogue, campaign: Campaign) -> bool:
+    try:
+        with claim(catalogue, [campaign]):
+            return False
+    except CallsiftError:
+        return True
+
+
+def close(catalogue: Catalogue, campaign: Campaign) -> None:
+    """Its unanswered tasks no longer count as asked."""
+    with claim(catalogue, [campaign]), catalogue.transaction():
+        catalogue.rows("UPDATE campaigns SET closed = 1 WHERE id = ?", campaign.id)
+        catalogue.rows("UPDATE projects SET current = 0 WHERE campaign = ?", campaign.id)
+
+
 def create(
     catalogue: Catalogue, name: str | None, brief: Brief, chosen: Sequence[Target]
 ) -> Campaign:
@@ -80,14 +111,11 @@ def create(
 
 
 def update(catalogue: Catalogue, campaign: Campaign) -> None:
-    with catalogue.transaction():
-        catalogue.rows(
-            "UPDATE campaigns SET brief = ?, annotators = ?, share = ?, closed = ? WHERE id = ?",
-            *(campaign.brief.to_json(), campaign.team.annotators, campaign.team.share),
-            *(campaign.closed, campaign.id),
-        )
-        if campaign.closed:
-            catalogue.rows("UPDATE projects SET current = 0 WHERE campaign = ?", campaign.id)
+    catalogue.rows(
+        "UPDATE campaigns SET brief = ?, annotators = ?, share = ?, closed = ? WHERE id = ?",
+        *(campaign.brief.to_json(), campaign.team.annotators, campaign.team.share),
+        *(campaign.closed, campaign.id),
+    )
 
 
 def freeze(catalogue: Catalogue, campaign: Campaign, questions: Iterable[Question]) -> None:

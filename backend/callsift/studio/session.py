@@ -9,10 +9,10 @@ from urllib.parse import urljoin
 
 from callsift.core.campaigns import Campaign
 from callsift.core.errors import CallsiftError
-from callsift.core.locks import exclusive
 from callsift.learning import plans
 from callsift.learning.agenda import Agenda
 from callsift.learning.status import CampaignStatus, TargetStatus, of_campaign, of_target
+from callsift.store import campaigns
 from callsift.store.archive import Archive
 from callsift.store.catalogue import Catalogue
 from callsift.studio.backend import Served, create_app
@@ -98,9 +98,7 @@ def serve(catalogue: Catalogue, work: Work, connection: Connection) -> Iterator[
             Secret(catalogue.folder),
             connection.address(),
         )
-        for campaign in work.campaigns:
-            refusal = f"{campaign.name} is being labelled by another callsift. Stop that one first."
-            stack.enter_context(exclusive(catalogue.folder, f"campaign-{campaign.id}", refusal))
+        stack.enter_context(campaigns.claim(catalogue, work.campaigns))
         listener = stack.enter_context(connection.listen())
         if connection.url:
             local, client = None, connection.team_client()
@@ -175,8 +173,8 @@ def _connect(client: Client, served: Served, address: str) -> None:
         )
 
 
-def _check_teams(campaigns: Sequence[Campaign]) -> None:
-    for campaign in campaigns:
+def _check_teams(served: Sequence[Campaign]) -> None:
+    for campaign in served:
         if campaign.team.annotators > 1:
             log.warning(
                 "%s asks %d people about a clip, and each needs a login of their own. To invite "
