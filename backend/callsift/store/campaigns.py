@@ -50,11 +50,8 @@ def named(catalogue: Catalogue, name: str) -> Campaign:
 
 def to_serve(catalogue: Catalogue, names: Sequence[str], *, may_be_none: bool) -> list[Campaign]:
     """Those named, which are opened again if need be, or else all that are open."""
-    chosen = [
-        replace(each, closed=False) for each in dict.fromkeys(named(catalogue, n) for n in names)
-    ]
-    for campaign in chosen:
-        update(catalogue, campaign)
+    found = dict.fromkeys(named(catalogue, name) for name in names)
+    chosen = [resume(catalogue, each) for each in found]
     chosen = chosen or [each for each in every(catalogue) if not each.closed]
     if not chosen and not may_be_none:
         raise CallsiftError("There is no open campaign. Start one with: callsift label TARGET")
@@ -110,12 +107,13 @@ def create(
     return get(catalogue, campaign)
 
 
-def update(catalogue: Catalogue, campaign: Campaign) -> None:
+def resume(catalogue: Catalogue, campaign: Campaign) -> Campaign:
+    """With this brief and team, and open again if it was closed."""
     catalogue.rows(
-        "UPDATE campaigns SET brief = ?, annotators = ?, share = ?, closed = ? WHERE id = ?",
-        *(campaign.brief.to_json(), campaign.team.annotators, campaign.team.share),
-        *(campaign.closed, campaign.id),
+        "UPDATE campaigns SET brief = ?, annotators = ?, share = ?, closed = 0 WHERE id = ?",
+        *(campaign.brief.to_json(), campaign.team.annotators, campaign.team.share, campaign.id),
     )
+    return replace(campaign, closed=False)
 
 
 def freeze(catalogue: Catalogue, campaign: Campaign, questions: Iterable[Question]) -> None:

@@ -55,9 +55,7 @@ def open_campaign(
         ]
         found = alike[-1] if alike else _create(catalogue, targets, brief, name)
         brief = replace(found.brief, metric=brief.metric or found.brief.metric)
-        found = replace(found, brief=brief, team=team or found.team, closed=False)
-        campaigns.update(catalogue, found)
-    return found
+        return campaigns.resume(catalogue, replace(found, brief=brief, team=team or found.team))
 
 
 def _create(
