@@ -2,6 +2,7 @@
 
 import csv
 import os
+import wave
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -10,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from callsift import Workspace
-from callsift.core.units import SECOND, Floats, Integers
+from callsift.audio.decoding import read
+from callsift.core.units import HOUR, SECOND, Floats, Integers
 from callsift.store import recordings
 from callsift.store.archive import Archive
 from callsift.store.catalogue import Catalogue
@@ -18,9 +20,13 @@ from scripts.answering import truth_of
 from scripts.start import ROOT
 
 NAMES = ("danum", "nips4bplus", "powdermill")
+RARE = "rare"  # danum's argus and hornbills, among hours that are mixed from its other clips
 REFERENCE = Path(os.environ.get("CALLSIFT_TEST_DATA", ROOT.parent / "shared")).resolve()
 
 _NOT_CALLS = ("noise", "Unknown", "Human", "")
+_RARE_CALLS = ("argus_long_call", "argus_short_call", "helmeted_hornbill", "rhinoceros_hornbill")
+_BACKGROUND_HOURS = 20
+_DANUM_RATE = 16_000
 
 
 @dataclass(frozen=True)
@@ -28,22 +34,26 @@ class Data:
     """Each array has a row for each segment."""
 
     name: str
+    catalogue: Catalogue
     archive: Archive
     ids: Integers
     embeddings: Floats
     files: Integers
-    groups: Integers  # of files cut from one recording
+    groups: Integers  # Files that were cut from one recording share a group.
     truth: dict[str, NDArray[np.bool]]
 
 
 @cache
 def load(name: str) -> Data:
-    folder, path = REFERENCE / "data" / name, ROOT / ".cache" / "embedded" / name
-    with Workspace(path) as workspace:
-        if not workspace.exists() or workspace.status().recordings < len(
-            _rows(folder / "files.csv")
-        ):
+    """Embed a data set if that has not been done, and read it with its labels."""
+    folder = REFERENCE / "data" / ("danum" if name == RARE else name)
+    path = ROOT / ".cache" / "embedded" / name
+    if not (done := path / "done").exists():
+        with Workspace(path) as workspace:
             workspace.embed(folder / "audio")
+            if name == RARE:
+                workspace.embed(_mix_background(folder, ROOT / ".cache" / "background"))
+        done.touch()
     catalogue = Catalogue.open(path)
     archive = Archive(catalogue)
     ids = archive.pool.at(np.arange(archive.pool.size))
@@ -51,22 +61,44 @@ def load(name: str) -> Data:
     places = [
         (paths[number], start_us / SECOND, end_us / SECOND) for number, start_us, end_us in segments
     ]
-    group_of = {
-        folder / row["file"]: row.get("group") or row["file"] for row in _rows(folder / "files.csv")
-    }
+    group_of = {folder / row["file"]: row.get("group") for row in _rows(folder / "files.csv")}
+    groups = [group_of.get(file) or str(file) for file, *_ in places]
     labels = sorted({row["label"] for row in _rows(folder / "labels.csv")} - set(_NOT_CALLS))
     return Data(
         name=name,
+        catalogue=catalogue,
         archive=archive,
         ids=ids,
         embeddings=archive.rows(ids).embeddings(),
         files=np.array([segment.recording for segment in segments]),
-        groups=np.unique([group_of[file] for file, *_ in places], return_inverse=True)[1],
+        groups=np.unique(groups, return_inverse=True)[1],
         truth={
             label: np.array([truth_of(folder / "labels.csv", label)(*p) for p in places])
-            for label in labels
+            for label in (_RARE_CALLS if name == RARE else labels)
         },
     )
+
+
+def _mix_background(danum: Path, folder: Path) -> Path:
+    """Write hours in which each segment is the sum of two random cuts without a rare call."""
+    rng, length = np.random.default_rng(0), 3 * _DANUM_RATE
+    others = (row for row in _rows(danum / "labels.csv") if row["label"] not in _RARE_CALLS)
+    sounds = (read(danum / row["file"], 0, HOUR).samples for row in others)
+    clips = [samples for samples in sounds if len(samples) >= length]
+
+    def random_cut() -> Floats:
+        clip = clips[rng.integers(len(clips))]
+        start = rng.integers(len(clip) - length + 1)
+        return clip[start : start + length]
+
+    folder.mkdir(parents=True, exist_ok=True)
+    for hour in range(_BACKGROUND_HOURS):
+        with wave.open(str(folder / f"hour{hour:02}.wav"), "wb") as file:
+            file.setparams((1, 2, _DANUM_RATE, 0, "NONE", ""))
+            for _ in range(1200):
+                mixed = random_cut() + rng.uniform(0.1, 1) * random_cut()
+                file.writeframes((np.clip(mixed / 2, -1, 1) * 32_767).astype(np.int16).tobytes())
+    return folder
 
 
 def _rows(path: Path) -> list[dict[str, str]]:
