@@ -12,7 +12,7 @@ from callsift import Workspace
 from callsift.core.nouns import Annotation, Answer, Question, Task
 from callsift.core.units import SECOND
 from callsift.learning import plans
-from callsift.learning.agenda import Agenda
+from callsift.learning.question_queue import QuestionQueue
 from callsift.store import campaigns, recordings, tasks, verdicts
 from callsift.store.archive import Archive
 from callsift.store.catalogue import Catalogue
@@ -68,10 +68,12 @@ def answer(
         campaign = campaigns.named(catalogue, name)
         project = campaigns.add_project(catalogue, campaign, 0, "")
         campaigns.use_project(catalogue, campaign, project, None)
-        with closing(Agenda(plans.planner(catalogue, campaign), Archive(catalogue))) as agenda:
-            agenda.prepare()
+        with closing(
+            QuestionQueue(plans.planner(catalogue, campaign), Archive(catalogue))
+        ) as question_queue:
+            question_queue.prepare()
             while len(asked) < limit:
-                while len(waiting) < queue and (question := _next(agenda)):
+                while len(waiting) < queue and (question := _next(question_queue)):
                     waiting.append(tasks.intend(catalogue, project, question))
                 if not waiting:
                     break
@@ -84,15 +86,15 @@ def answer(
                 asked.append(
                     Asked(target.name, source.site.name, source.path, start_us / SECOND, verdict)
                 )
-                agenda.rerank([target])
-                agenda.tend()
+                question_queue.rerank([target])
+                question_queue.refresh_shortlists()
     return asked
 
 
-def _next(agenda: Agenda) -> Question | None:
-    for target in agenda.planner.campaign.targets:
+def _next(question_queue: QuestionQueue) -> Question | None:
+    for target in question_queue.planner.campaign.targets:
         for _ in range(2):  # the first may only set off a new ranking
-            agenda.wait(None)
-            if question := agenda.take(target):
+            question_queue.wait(None)
+            if question := question_queue.take(target):
                 return question
     return None

@@ -16,9 +16,9 @@ from sklearn.metrics import average_precision_score
 
 from callsift.core.nouns import Answer, Example, Segment, Target
 from callsift.core.units import Floats, Integers
-from callsift.learning import promise
-from callsift.learning.knowledge import Knowledge
+from callsift.learning import acquisition
 from callsift.learning.simulation import simulate
+from callsift.learning.state import TargetState
 from callsift.learning.training import train
 from callsift.reporting.estimates import Numbers
 from callsift.store.rows import unit_length
@@ -56,7 +56,9 @@ def main() -> None:
     parser = begin(__doc__)
     parser.add_argument("--verdicts", type=int, default=200, choices=BUDGETS)
     parser.add_argument("--methods", nargs="+", default=METHODS, choices=METHODS)
-    parser.add_argument("--without", nargs="+", default=[], help="clues of `promise` to leave out")
+    parser.add_argument(
+        "--without", nargs="+", default=[], help="clues of `acquisition` to leave out"
+    )
     parser.add_argument("--figure", type=Path)
     given = parser.parse_args()
     every = [search for name in NAMES for search in searches(load(name))]
@@ -108,7 +110,7 @@ def run(
     search: Search, methods: list[str], verdicts: int, without: list[str]
 ) -> dict[str, Numbers]:
     """By method, (3, verdicts): found, recordings found, and at each budget average precision."""
-    for weights in (promise.WEIGHTS, promise.WEIGHTS_WHEN_LOST):
+    for weights in (acquisition.WEIGHTS, acquisition.WEIGHTS_WHEN_LOST):
         weights.update(dict.fromkeys(weights.keys() & set(without), 0))
     return {method: _measure(search, method, verdicts) for method in methods}
 
@@ -148,13 +150,13 @@ def ours(
         row = int(np.searchsorted(ids, archive.framing.id_of(segment)))
         return Answer.POSITIVE if ask(row) else Answer.NEGATIVE
 
-    def recogniser(known: Knowledge) -> Recogniser:
-        return lambda embeddings: unit_length(embeddings) @ known.round.weights
+    def recogniser(state: TargetState) -> Recogniser:
+        return lambda embeddings: unit_length(embeddings) @ state.round.weights
 
-    for known in simulate(
+    for state in simulate(
         archive, Target(1, search.label), [Example(1, "", Path(), 0, example)], answer
     ):
-        yield partial(recogniser, known)
+        yield partial(recogniser, state)
 
 
 def show(title: str, results: list[dict[str, Numbers]], verdicts: int) -> None:

@@ -20,9 +20,9 @@ from callsift import Workspace
 from callsift.core.nouns import Question
 from callsift.core.options import Key, Metric
 from callsift.core.selection import Selection
-from callsift.learning.knowledge import Knowledge
 from callsift.learning.plans.base import clear_of
 from callsift.learning.plans.build import Build
+from callsift.learning.state import TargetState
 from callsift.ranking import scan
 from callsift.ranking.groups import divide
 from callsift.ranking.scorers import nearness
@@ -155,7 +155,7 @@ def campaign(path: Path, verdicts: int) -> None:
                 with closing(Client(session.server, session.login.token)) as client:
                     label(Annotator(client, session.project), verdicts, is_call)
             positives = workspace.target(TARGET).positives
-            held = [_share_held(known, pool) for known, pool in ranked]
+            held = [_share_held(state, pool) for state, pool in ranked]
     print(f"{positives} positives; {max(megabytes):.0f} MB besides the cache")
     print(
         f"of the exact top 100, the shortlist held {statistics.mean(held):.1%}, and at worst "
@@ -164,26 +164,26 @@ def campaign(path: Path, verdicts: int) -> None:
 
 
 @contextmanager
-def _watching() -> Iterator[tuple[list[tuple[Knowledge, Pool]], list[float]]]:
+def _watching() -> Iterator[tuple[list[tuple[TargetState, Pool]], list[float]]]:
     """Notes where each round first looked, and the memory in use then."""
-    looked: list[tuple[Knowledge, Pool]] = []
+    looked: list[tuple[TargetState, Pool]] = []
     megabytes: list[float] = []
     rank = Build.rank
 
-    def noted(self: Build, known: Knowledge, pool: Pool) -> list[Question]:
-        if not looked or looked[-1][0].round.number != known.round.number:
-            looked.append((known, pool))
+    def noted(self: Build, state: TargetState, pool: Pool) -> list[Question]:
+        if not looked or looked[-1][0].round.number != state.round.number:
+            looked.append((state, pool))
         usage = psutil.Process().memory_info()
         megabytes.append((usage.rss - usage.shared) / 1e6)
-        return rank(self, known, pool)
+        return rank(self, state, pool)
 
     with patch.object(Build, "rank", noted):
         yield looked, megabytes
 
 
-def _share_held(known: Knowledge, shortlist: Pool) -> float:
-    archive = known.archive
-    [exact] = scan.best(archive, clear_of(archive.pool, known.answered, 0), [known.scorer()], 100)
+def _share_held(state: TargetState, shortlist: Pool) -> float:
+    archive = state.archive
+    [exact] = scan.best(archive, clear_of(archive.pool, state.answered, 0), [state.scorer()], 100)
     return float(np.mean(shortlist.groups_of(exact.ids) >= 0))
 
 

@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
-from callsift.core.campaigns import Brief, Team
+from callsift.core.campaigns import PlanOptions, Team
 from callsift.core.cluster import Cluster
 from callsift.core.errors import CallsiftError
 from callsift.core.files import output_file
@@ -239,10 +239,10 @@ class Workspace:
         """
         from callsift.learning.search import search
 
-        brief = Brief.parse(
+        options = PlanOptions.parse(
             Plan.BEST, Selection.parse(**where), metric=metric, round=round, per=per, top=top
         )
-        return search(self._catalogue, self._targets(names), brief)
+        return search(self._catalogue, self._targets(names), options)
 
     def plan(
         self,
@@ -262,7 +262,7 @@ class Workspace:
         """Create a campaign, or find the one with these targets and options."""
         from callsift.learning import plans, status
 
-        brief = Brief.parse(
+        options = PlanOptions.parse(
             plan,
             Selection.parse(**where),
             metric=metric,
@@ -273,7 +273,7 @@ class Workspace:
             size=size,
         )
         team = Team.parse(annotators, fraction)
-        campaign = plans.open_campaign(self._catalogue, self._targets(names), brief, name, team)
+        campaign = plans.open_campaign(self._catalogue, self._targets(names), options, name, team)
         return status.of_campaign(plans.planner(self._catalogue, campaign))
 
     def serve(
@@ -331,14 +331,14 @@ class Workspace:
         round: int | None = None,
     ) -> Path:
         """Write an HTML file. Returns the folder beside it that has its tables and figures."""
-        from callsift.learning.search import knowledge_for
+        from callsift.learning.search import target_states
         from callsift.reporting import page
         from callsift.reporting.report import Choices, Report
 
         path = output_file(Path(out).expanduser(), ".html", ".htm")
         choices = Choices(campaign, audit, threshold, precision, one_of(Split, split, "--split"))
         report = Report(
-            self._catalogue, knowledge_for(self._catalogue, self._targets(names), round), choices
+            self._catalogue, target_states(self._catalogue, self._targets(names), round), choices
         )
         return page.write(path, report.title, list(report.sections()))
 
@@ -357,13 +357,13 @@ class Workspace:
     ) -> str:
         """Returns a line that says what was written."""
         from callsift.exporting import Request, export
-        from callsift.learning.search import knowledge_for
+        from callsift.learning.search import target_states
 
         kind = one_of(Format, format, "export")
         chosen = [] if kind == Format.EMBEDDINGS and not names else self._targets(names)
         request = Request(
             self._catalogue,
-            knowledge_for(self._catalogue, chosen, round),
+            target_states(self._catalogue, chosen, round),
             Path(out).expanduser(),
             Selection.parse(**where),
             threshold=threshold,

@@ -8,7 +8,7 @@ import pytest
 
 from callsift import CallsiftError
 from callsift.demo.survey import TARGET
-from callsift.learning import agenda
+from callsift.learning import question_queue
 from callsift.store.archive import Archive
 from scripts.answering import answer, by_truth
 from tests.helpers import noise, write
@@ -159,9 +159,9 @@ def test_build_says_when_it_has_stopped_finding_calls(surveyed, run):
 
 
 def test_a_shortlist_does_not_run_out(run, monkeypatch):
-    monkeypatch.setattr(agenda, "_WORTH_A_SHORTLIST", 0)
-    monkeypatch.setattr(agenda, "_SHORTEST_FOR_A_GROUP", 1)
-    monkeypatch.setattr(agenda, "SHORTLIST", 30)
+    monkeypatch.setattr(question_queue, "_WORTH_A_SHORTLIST", 0)
+    monkeypatch.setattr(question_queue, "_SHORTEST_FOR_A_GROUP", 1)
+    monkeypatch.setattr(question_queue, "SHORTLIST", 30)
     assert len(set(places(run(limit=60)))) == 60
 
 

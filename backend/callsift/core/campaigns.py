@@ -25,7 +25,7 @@ _SMALLEST_AUDIT = 50
 
 
 @dataclass(frozen=True)
-class Brief:
+class PlanOptions:
     """A plan and its options."""
 
     plan: Plan = Plan.BUILD
@@ -71,12 +71,12 @@ class Brief:
     def is_like(self, other: Self) -> bool:
         """Whether the two make the same campaign. Other plans only start from their metric."""
 
-        def essence(brief: Brief) -> Brief:
-            places = brief.selection.sites, brief.selection.regions
+        def essence(options: PlanOptions) -> PlanOptions:
+            places = options.selection.sites, options.selection.regions
             sites, regions = (tuple(sorted(set(map(fold, names)))) for names in places)
-            selection = replace(brief.selection, sites=sites, regions=regions)
+            selection = replace(options.selection, sites=sites, regions=regions)
             return replace(
-                brief, selection=selection, metric=brief.metric if brief.is_frozen else None
+                options, selection=selection, metric=options.metric if options.is_frozen else None
             )
 
         return essence(self) == essence(other)
@@ -96,13 +96,13 @@ class Brief:
     def to_json(self) -> str:
         where = self.selection
         selection = where.sites, where.regions, where.since, where.until, str(where.hours or "")
-        options = {name: getattr(self, name) for name in _TAKEN_BY}
-        return json.dumps({"selection": selection, **options}, default=str)
+        stored = {name: getattr(self, name) for name in _TAKEN_BY}
+        return json.dumps({"selection": selection, **stored}, default=str)
 
     @classmethod
     def from_json(cls, plan: str, text: str) -> Self:
-        options = json.loads(text)
-        return cls.parse(plan, Selection.parse(*options.pop("selection")), **options)
+        stored = json.loads(text)
+        return cls.parse(plan, Selection.parse(*stored.pop("selection")), **stored)
 
     def _check(self) -> None:
         for name, plans in _TAKEN_BY.items():
@@ -146,7 +146,7 @@ class Team:
 class Campaign:
     id: int
     name: str
-    brief: Brief
+    options: PlanOptions
     targets: tuple[Target, ...]
     team: Team
     closed: bool

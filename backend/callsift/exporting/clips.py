@@ -30,7 +30,7 @@ def write(request: Request) -> str:
         )
     folder, chosen = request.fresh_folder(CLIPS_INDEX), list(_chosen(request))
     sources = recordings.some(request.catalogue, (segment.recording for _, segment, _ in chosen))
-    targets = [known.target for known in request.knowledge]
+    targets = [state.target for state in request.states]
     titles = (class_name(each) if for_training else each.name for each in targets)
     classes = dict(zip(targets, unique(map(safe, titles)), strict=True))
 
@@ -66,12 +66,12 @@ def write(request: Request) -> str:
 def _chosen(request: Request) -> Iterator[tuple[Target, Segment, str]]:
     wanted = (Answer.POSITIVE,) if request.confirmed else (Answer.POSITIVE, Answer.NEGATIVE)
     pool = request.pool()
-    for known in request.knowledge:
-        labelled = sorted(known.labels.items())
-        groups = pool.groups_of(known.archive.ids(segment for segment, _ in labelled))
+    for state in request.states:
+        labelled = sorted(state.labels.items())
+        groups = pool.groups_of(state.archive.ids(segment for segment, _ in labelled))
         for (segment, label), group in zip(labelled, groups, strict=True):
             if label in wanted and group >= 0:
-                yield known.target, segment, label
+                yield state.target, segment, label
     if request.threshold is not None and not request.confirmed:
         found = detections.find(request)
         yield from ((each.target, each.segment, "predicted") for each in found if not each.label)

@@ -10,7 +10,7 @@ from callsift.core.nouns import Answer, Recording, Segment, Target
 from callsift.core.spans import joined
 from callsift.core.units import SECOND
 from callsift.exporting.request import Request
-from callsift.learning.knowledge import Knowledge
+from callsift.learning.state import TargetState
 from callsift.ranking import scan
 from callsift.ranking.scorers import Scorer, confidence_of, recogniser
 from callsift.store import recordings
@@ -38,12 +38,12 @@ def find(request: Request) -> Iterator[Detection]:
 
 
 def _found(request: Request, scorer: Scorer, pool: Pool) -> Iterator[Detection]:
-    knowledge, archive = request.knowledge, request.knowledge[0].archive
+    states, archive = request.states, request.states[0].archive
     threshold = THRESHOLD if request.threshold is None else request.threshold
     if request.confirmed:
-        pool = pool.only(np.concatenate([known.ids[known.is_target] for known in knowledge]))
+        pool = pool.only(np.concatenate([state.ids[state.is_target] for state in states]))
         threshold = request.threshold or 0
-    for part in archive.by_recordings(pool, 200_000 // len(knowledge) + 1):
+    for part in archive.by_recordings(pool, 200_000 // len(states) + 1):
         found: list[tuple[Segment, int, float]] = []
         for block, merits in scan.scored(archive, part, scorer):
             rows, columns = np.nonzero(confidence_of(merits) >= threshold)
@@ -52,16 +52,14 @@ def _found(request: Request, scorer: Scorer, pool: Pool) -> Iterator[Detection]:
         found.sort(key=lambda each: (each[0].recording, each[1], each[0].start_us))
         for (number, column), its in groupby(found, lambda each: (each[0].recording, each[1])):
             source = recordings.get(request.catalogue, number)
-            yield from _of_one(
-                request, knowledge[column], source, ((s, score) for s, _, score in its)
-            )
+            yield from _of_one(request, states[column], source, ((s, score) for s, _, score in its))
 
 
 def _of_one(
-    request: Request, known: Knowledge, source: Recording, scored: Iterable[tuple[Segment, float]]
+    request: Request, state: TargetState, source: Recording, scored: Iterable[tuple[Segment, float]]
 ) -> Iterator[Detection]:
     # Only like joins like, so that a confirmed stretch has no unheard part.
-    for label, its in groupby(scored, lambda each: known.label_of(each[0])):
+    for label, its in groupby(scored, lambda each: state.label_of(each[0])):
         if label == Answer.POSITIVE or not request.confirmed:
             spans = ((segment.start_us, segment.end_us, score) for segment, score in its)
             for start_us, end_us, score in joined(spans) if request.merge else spans:
@@ -69,4 +67,4 @@ def _of_one(
                     Segment(source.id, start_us, end_us),
                     float(confidence_of(score)),
                 )
-                yield Detection(known.target, source, segment, round(score, 6), sureness, label)
+                yield Detection(state.target, source, segment, round(score, 6), sureness, label)

@@ -31,7 +31,7 @@ def birdnet(request: Request) -> str:
         raise CallsiftError(
             f"BirdNET's tools run only {BIRDNET.name}, not {encoder.name}. Export sklearn instead."
         )
-    head, targets = _head(request), [known.target for known in request.knowledge]
+    head, targets = _head(request), [state.target for state in request.states]
     name = safe(targets[0].name) if len(targets) == 1 else "callsift"
     path = (
         request.out if request.out.suffix.lower() == ".tflite" else request.out / f"{name}.tflite"
@@ -55,7 +55,7 @@ def onnx(request: Request) -> str:
             f"{encoder.name} has no ONNX graph to build on. Export sklearn instead."
         )
     notes = {
-        "labels": json.dumps([known.target.name for known in request.knowledge]),
+        "labels": json.dumps([state.target.name for state in request.states]),
         "rounds": json.dumps([each.number for each in request.rounds()]),
         "sample_rate": f"{request.catalogue.framing.rate:g}",
         "encoder": encoder.name,

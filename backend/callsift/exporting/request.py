@@ -10,7 +10,7 @@ from callsift.core.nouns import Round
 from callsift.core.options import Layout
 from callsift.core.selection import Selection
 from callsift.formats.file_names import safe, unique
-from callsift.learning.knowledge import Recorded
+from callsift.learning.state import StoredTargetState
 from callsift.ranking.groups import divide
 from callsift.reporting.document import command
 from callsift.store.catalogue import Catalogue
@@ -20,7 +20,7 @@ from callsift.store.pool import Pool
 @dataclass(frozen=True)
 class Request:
     catalogue: Catalogue
-    knowledge: Sequence[Recorded]
+    states: Sequence[StoredTargetState]
     out: Path
     selection: Selection
     threshold: float | None = None  # confidence
@@ -39,21 +39,21 @@ class Request:
         return grouping.pool
 
     def rounds(self) -> list[Round]:
-        if untrained := [known.target.name for known in self.knowledge if not known.has_labels]:
+        if untrained := [state.target.name for state in self.states if not state.has_labels]:
             raise CallsiftError(
                 f"'{untrained[0]}' has no labels, so it has no recogniser yet. Run: "
                 f"{command('label', untrained[0])}"
             )
-        return [known.round for known in self.knowledge]
+        return [state.round for state in self.states]
 
     def file(self, *suffixes: str) -> Path:
         return output_file(self.out, *suffixes)
 
     def file_for_each(self, *suffixes: str) -> list[Path]:
         """One target's is `out`, if that names a file. Otherwise `out` is their folder."""
-        if len(self.knowledge) == 1 and self.out.suffix and not self.out.is_dir():
+        if len(self.states) == 1 and self.out.suffix and not self.out.is_dir():
             return [self.file(*suffixes)]
-        names = unique(safe(known.target.name) for known in self.knowledge)
+        names = unique(safe(state.target.name) for state in self.states)
         return [self.out / f"{name}{suffixes[0]}" for name in names]
 
     def fresh_folder(self, ours: str) -> Path:

@@ -10,14 +10,14 @@ from callsift.exporting.request import Request
 from callsift.formats import spreadsheets
 from callsift.reporting import presence, surveys
 from callsift.reporting.document import MissingError
-from callsift.reporting.surveys import State
+from callsift.reporting.surveys import Outcome
 
 log = logging.getLogger(__name__)
 
 
 def history(request: Request) -> str:
     """In the wide form that `csvToUMF` of R's unmarked reads."""
-    survey = surveys.read(request.catalogue, request.knowledge, request.campaign)
+    survey = surveys.read(request.catalogue, request.states, request.campaign)
     survey.require_sites()
     if survey.unasked:
         raise CallsiftError(
@@ -25,16 +25,16 @@ def history(request: Request) -> str:
         )
     for caveat in survey.caveats():
         log.warning("%s", caveat.text)
-    occasions, values = survey.occasions, {State.FOUND: 1, State.NOT_FOUND: 0}
+    occasions, values = survey.occasions, {Outcome.FOUND: 1, Outcome.NOT_FOUND: 0}
     kinds = ["y", "hours", "date"] if survey.occasion else ["y", "hours"]
     columns = ["site", *(f"{kind}.{n}" for kind in kinds for n in range(1, len(occasions) + 1))]
-    for known, path in zip(request.knowledge, request.file_for_each(".csv"), strict=True):
-        states = survey.states[known.target]
+    for state, path in zip(request.states, request.file_for_each(".csv"), strict=True):
+        outcomes = survey.outcomes[state.target]
         rows = (
             [
                 site,
                 *(
-                    values.get(states.get((site, when), State.NOT_RECORDED), "NA")
+                    values.get(outcomes.get((site, when), Outcome.NOT_RECORDED), "NA")
                     for when in occasions
                 ),
                 *(round(survey.hours.get((site, when), 0), 6) for when in occasions),
@@ -58,17 +58,17 @@ def geojson(request: Request) -> str:
     places = presence.places(catalogue)
     if all(site.latitude is None for site in places):
         raise MissingError("No site has a position.", "callsift import sites FILE")
-    survey = surveys.read_if_any(catalogue, request.knowledge, request.campaign)
-    for known in request.knowledge:
-        its = survey if survey and survey.has_sites_of(known.target) else None
-        for each in presence.at_sites(catalogue, known, places, its):
+    survey = surveys.read_if_any(catalogue, request.states, request.campaign)
+    for state in request.states:
+        its = survey if survey and survey.has_sites_of(state.target) else None
+        for each in presence.at_sites(catalogue, state, places, its):
             site = each.site
             point = {"type": "Point", "coordinates": [site.longitude, site.latitude]}
             properties = {
                 "site": site.name,
                 "region": site.region,
-                "target": known.target.name,
-                "presence": str(each.state),
+                "target": state.target.name,
+                "presence": str(each.outcome),
                 "campaign": its and its.campaign.name,
                 "occasion": its and its.occasion,
                 "recorded": each.recorded,

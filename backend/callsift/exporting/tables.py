@@ -47,10 +47,10 @@ def detections(request: Request) -> str:
 
 def labels(request: Request) -> str:
     catalogue, marks = request.catalogue, []
-    for known in request.knowledge:
-        details = verdicts.details(catalogue, known.target)
+    for state in request.states:
+        details = verdicts.details(catalogue, state.target)
         given = last_words(
-            verdicts.standing(catalogue, known.target, as_of=known.last_verdict, without=())
+            verdicts.standing(catalogue, state.target, as_of=state.last_verdict, without=())
         )
         sources = recordings.some(catalogue, (verdict.segment.recording for verdict in given))
         for verdict in sorted(given, key=lambda v: (v.segment, v.overrides, v.annotator)):
@@ -65,14 +65,14 @@ def labels(request: Request) -> str:
                 its.seconds_spent,
                 its.note,
                 verdict.overrides,
-                verdict.annotator in known.left_out,
+                verdict.annotator in state.left_out,
             )
             marks.append(
                 Mark(
                     request.out,
                     0,
                     *place,
-                    (known.target.name,),
+                    (state.target.name,),
                     verdict.answer,
                     annotator=verdict.annotator,
                     fingerprint=source.fingerprint,

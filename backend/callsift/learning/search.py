@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from callsift.core.campaigns import Brief
+from callsift.core.campaigns import PlanOptions
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Answer, Example, Target
 from callsift.core.options import Key
 from callsift.core.units import SECOND
-from callsift.learning.knowledge import Knowledge, Recorded
+from callsift.learning.state import StoredTargetState, TargetState
 from callsift.ranking import scan
 from callsift.ranking.groups import Grouping, divide
 from callsift.ranking.scan import Ranking
@@ -37,60 +37,60 @@ class Match:
 
 @dataclass(frozen=True)
 class Found:
-    known: Knowledge
+    state: TargetState
     example: Example | None  # if the ranking is by that one alone
     scorer: Scorer
     ranking: Ranking
 
 
-def knowledge_for(
+def target_states(
     catalogue: Catalogue, targets: Sequence[Target], round_number: int | None
-) -> list[Recorded]:
+) -> list[StoredTargetState]:
     if round_number is not None and len(targets) > 1:
         raise CallsiftError("Each target numbers its own rounds, so --round takes one target.")
     archive = Archive(catalogue).require_segments()
-    return [Recorded(catalogue, archive, target, round_number) for target in targets]
+    return [StoredTargetState(catalogue, archive, target, round_number) for target in targets]
 
 
-def scorer_for(known: Knowledge, brief: Brief) -> Scorer:
-    by_distance = brief.metric or Key.EXAMPLE in brief.per
-    return known.nearness(brief.metric) if by_distance else known.scorer()
+def scorer_for(state: TargetState, options: PlanOptions) -> Scorer:
+    by_distance = options.metric or Key.EXAMPLE in options.per
+    return state.nearness(options.metric) if by_distance else state.scorer()
 
 
-def find(knowledge: Sequence[Knowledge], grouping: Grouping, brief: Brief) -> list[Found]:
+def find(states: Sequence[TargetState], grouping: Grouping, options: PlanOptions) -> list[Found]:
     """In one pass over the archive, however many targets and examples there are."""
-    lists: list[tuple[Knowledge, Example | None, Scorer]] = []
-    for known in knowledge:
-        scorer = scorer_for(known, brief)
-        if Key.EXAMPLE in brief.per:
-            lists += [(known, *pair) for pair in zip(known.examples, scorer.split(), strict=True)]
+    lists: list[tuple[TargetState, Example | None, Scorer]] = []
+    for state in states:
+        scorer = scorer_for(state, options)
+        if Key.EXAMPLE in options.per:
+            lists += [(state, *pair) for pair in zip(state.examples, scorer.split(), strict=True)]
         else:
-            lists.append((known, None, scorer))
+            lists.append((state, None, scorer))
     scorers = [scorer for *_, scorer in lists]
-    rankings = scan.best_apart(knowledge[0].archive, grouping.pool, scorers, brief.top or 1)
+    rankings = scan.best_apart(states[0].archive, grouping.pool, scorers, options.top or 1)
     return [Found(*each, ranking) for each, ranking in zip(lists, rankings, strict=True)]
 
 
-def search(catalogue: Catalogue, targets: Sequence[Target], brief: Brief) -> list[Match]:
-    knowledge = knowledge_for(catalogue, targets, brief.round)
-    grouping = divide(catalogue, brief.selection, brief.per)
+def search(catalogue: Catalogue, targets: Sequence[Target], options: PlanOptions) -> list[Match]:
+    states = target_states(catalogue, targets, options.round)
+    grouping = divide(catalogue, options.selection, options.per)
     grouping.announce()
-    found = find(knowledge, grouping, brief)
+    found = find(states, grouping, options)
     return [match for each in found for match in _matches(catalogue, each, grouping)]
 
 
 def _matches(catalogue: Catalogue, found: Found, grouping: Grouping) -> list[Match]:
-    known, ranking = found.known, found.ranking
-    segments = known.archive.segments(ranking.ids)
+    state, ranking = found.state, found.ranking
+    segments = state.archive.segments(ranking.ids)
     sources = recordings.some(catalogue, (segment.recording for segment in segments))
     sureness = (
-        confidences(known.round, known.archive.rows(ranking.ids)) if known.has_labels else None
+        confidences(state.round, state.archive.rows(ranking.ids)) if state.has_labels else None
     )
     scores, ranks = found.scorer.scores(ranking.merits).tolist(), ranking.ranks.tolist()
     example = (found.example.name,) if found.example else ()
     return [
         Match(
-            target=known.target.name,
+            target=state.target.name,
             rank=ranks[index] + 1,
             file=sources[segment.recording].path,
             start_s=segment.start_us / SECOND,
@@ -99,7 +99,7 @@ def _matches(catalogue: Catalogue, found: Found, grouping: Grouping) -> list[Mat
             time=sources[segment.recording].time_at(segment.start_us),
             score=round(scores[index], 6),
             confidence=sureness[index] if sureness else None,
-            label=known.label_of(segment),
+            label=state.label_of(segment),
             group=grouping.groups[ranking.groups[index]] + example,
         )
         for index, segment in enumerate(segments)

@@ -96,8 +96,8 @@ def of_campaign(planner: plans.Planner) -> CampaignStatus:
     short = tasks.short_of_opinions(planner.catalogue, campaign)
     return CampaignStatus(
         name=campaign.name,
-        plan=campaign.brief.plan,
-        options=str(campaign.brief),
+        plan=campaign.options.plan,
+        options=str(campaign.options),
         targets=[target.name for target in campaign.targets],
         done=progress.done,
         total=progress.total,
@@ -161,11 +161,11 @@ def _of_stored(catalogue: Catalogue, campaign: Campaign) -> CampaignStatus:
     try:
         return of_campaign(plans.planner(catalogue, campaign))
     except CallsiftError as error:  # such as a site that has since been renamed
-        names, brief = [target.name for target in campaign.targets], campaign.brief
+        names, options = [target.name for target in campaign.targets], campaign.options
         return CampaignStatus(
             campaign.name,
-            brief.plan,
-            str(brief),
+            options.plan,
+            str(options),
             names,
             0,
             None,

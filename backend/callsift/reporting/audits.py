@@ -9,7 +9,7 @@ from callsift.core.campaigns import ALREADY_LABELLED, Campaign, Stratum
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Answer, Question, Recording
 from callsift.core.options import Metric, Plan
-from callsift.learning.knowledge import Knowledge
+from callsift.learning.state import TargetState
 from callsift.ranking.scorers import confidence_of
 from callsift.reporting.document import MissingError, command
 from callsift.reporting.estimates import Estimates, Numbers
@@ -32,7 +32,7 @@ class Audit:
     @property
     def is_distance(self) -> bool:
         """Then the best scores are the lowest."""
-        return self.campaign.brief.metric == Metric.EUCLIDEAN
+        return self.campaign.options.metric == Metric.EUCLIDEAN
 
     @property
     def measure(self) -> str:
@@ -60,17 +60,17 @@ class Audit:
         return Estimates(self.strata, numbers, merits, [values[label] for label in self.labels])
 
 
-def latest(catalogue: Catalogue, known: Knowledge, name: str | None = None) -> Audit:
+def latest(catalogue: Catalogue, state: TargetState, name: str | None = None) -> Audit:
     """The named audit, or else the newest that has enough verdicts."""
     found = [
         each
         for each in ([campaigns.named(catalogue, name)] if name else campaigns.every(catalogue))
-        if each.brief.plan == Plan.AUDIT and campaigns.strata(catalogue, each, known.target)
+        if each.options.plan == Plan.AUDIT and campaigns.strata(catalogue, each, state.target)
     ]
-    if name and campaigns.named(catalogue, name).brief.plan != Plan.AUDIT:
+    if name and campaigns.named(catalogue, name).options.plan != Plan.AUDIT:
         raise CallsiftError(f"{name} is not an audit. `callsift campaigns` shows which are.")
     for campaign in reversed(found):
-        if audit := _answered(catalogue, campaign, known):
+        if audit := _answered(catalogue, campaign, state):
             return audit
     if found:
         raise MissingError(
@@ -80,30 +80,30 @@ def latest(catalogue: Catalogue, known: Knowledge, name: str | None = None) -> A
         )
     raise MissingError(
         "Precision and recall for the archive need a random sample, and there is none yet.",
-        command("label", known.target.name, "--plan", "audit"),
+        command("label", state.target.name, "--plan", "audit"),
     )
 
 
-def _answered(catalogue: Catalogue, campaign: Campaign, known: Knowledge) -> Audit | None:
-    listed = campaigns.questions(catalogue, campaign, known.target)
+def _answered(catalogue: Catalogue, campaign: Campaign, state: TargetState) -> Audit | None:
+    listed = campaigns.questions(catalogue, campaign, state.target)
     drawn = [each for each in listed if each.group != ALREADY_LABELLED]
     # The list is shuffled, so as far as it has been asked it is still a random sample. Labels
     # from other plans further down were chosen for their scores, and must wait.
-    ours = {verdict.segment for verdict in known.verdicts if verdict.campaign == campaign.id}
+    ours = {verdict.segment for verdict in state.verdicts if verdict.campaign == campaign.id}
     reached = max(
         (place + 1 for place, each in enumerate(drawn) if each.segment in ours), default=0
     )
-    while reached < len(drawn) and drawn[reached].segment in known.labels:
+    while reached < len(drawn) and drawn[reached].segment in state.labels:
         reached += 1
-    clips = [each for each in drawn[:reached] if each.segment in known.labels]
-    strata = campaigns.strata(catalogue, campaign, known.target)
+    clips = [each for each in drawn[:reached] if each.segment in state.labels]
+    strata = campaigns.strata(catalogue, campaign, state.target)
     for stratum in (each for each in strata if each.number != ALREADY_LABELLED):
         if sum(clip.group == stratum.number for clip in clips) < min(
             _FEWEST_A_STRATUM, stratum.segments
         ):
             return None
     clips += [each for each in listed if each.group == ALREADY_LABELLED]
-    labels = [known.label_of(clip.segment) or Answer.UNSURE for clip in clips]
-    judged = 0 if campaign.brief.metric else listed[0].round
+    labels = [state.label_of(clip.segment) or Answer.UNSURE for clip in clips]
+    judged = 0 if campaign.options.metric else listed[0].round
     sources = recordings.some(catalogue, (clip.segment.recording for clip in clips))
     return Audit(campaign, strata, clips, labels, len(drawn), judged, sources)

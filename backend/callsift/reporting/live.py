@@ -3,7 +3,7 @@
 import threading
 
 from callsift.core.options import Plan
-from callsift.learning.search import knowledge_for
+from callsift.learning.search import target_states
 from callsift.reporting import page
 from callsift.reporting.report import Choices, Report
 from callsift.store import campaigns
@@ -14,7 +14,7 @@ _one_at_a_time = threading.Lock()  # labelling needs the other cores
 
 def of_campaign(catalogue: Catalogue, number: int) -> str:
     campaign = campaigns.get(catalogue, number)
-    choices = Choices(campaign.name if campaign.brief.plan == Plan.BEST else None)
+    choices = Choices(campaign.name if campaign.options.plan == Plan.BEST else None)
     with _one_at_a_time:
-        report = Report(catalogue, knowledge_for(catalogue, campaign.targets, None), choices)
+        report = Report(catalogue, target_states(catalogue, campaign.targets, None), choices)
         return page.html(report.title, list(report.sections()))

@@ -12,17 +12,17 @@ from matplotlib.ticker import FuncFormatter
 from callsift.core.nouns import Site
 from callsift.reporting import drawing
 from callsift.reporting.document import Figure
-from callsift.reporting.surveys import State
+from callsift.reporting.surveys import Outcome
 
-KEY = (State.FOUND, State.NOT_FOUND, State.NOT_CHECKED, State.NOT_RECORDED)
+KEY = (Outcome.FOUND, Outcome.NOT_FOUND, Outcome.NOT_CHECKED, Outcome.NOT_RECORDED)
 FILLS = {
-    State.FOUND: drawing.POSITIVE,
-    State.NOT_FOUND: "#f0c987",
-    State.NOT_CHECKED: "#bbbbbb",
-    State.UNDECIDED: "#bbbbbb",
-    State.NOT_RECORDED: "white",
+    Outcome.FOUND: drawing.POSITIVE,
+    Outcome.NOT_FOUND: "#f0c987",
+    Outcome.NOT_CHECKED: "#bbbbbb",
+    Outcome.UNDECIDED: "#bbbbbb",
+    Outcome.NOT_RECORDED: "white",
 }
-_MARKERS = {State.FOUND: "o", State.NOT_FOUND: "v", State.NOT_RECORDED: "X"}
+_MARKERS = {Outcome.FOUND: "o", Outcome.NOT_FOUND: "v", Outcome.NOT_RECORDED: "X"}
 _SHARES = ScalarMappable(
     Normalize(0, 1), LinearSegmentedColormap.from_list("", ["#cfe6f5", "#003f66"])
 )
@@ -31,7 +31,7 @@ _MOST_NAMED = 40
 
 
 def sites(
-    caption: str, places: Sequence[tuple[Site, State, float | None]], scale: str | None
+    caption: str, places: Sequence[tuple[Site, Outcome, float | None]], scale: str | None
 ) -> Figure:
     north = np.array([site.latitude for site, *_ in places], float)
     east = np.array([site.longitude for site, *_ in places], float)
@@ -40,9 +40,9 @@ def sites(
     squeeze = max(0.05, np.cos(np.radians(north.mean())))
 
     def panel(axes: Axes) -> None:
-        for x, y, (site, state, share) in zip(east, north, places, strict=True):
-            fill = _SHARES.cmap(share) if share and scale else FILLS[state]
-            axes.plot(x, y, _MARKERS.get(state, "s"), mfc=fill, mec="black", mew=0.7, ms=11)
+        for x, y, (site, outcome, share) in zip(east, north, places, strict=True):
+            fill = _SHARES.cmap(share) if share and scale else FILLS[outcome]
+            axes.plot(x, y, _MARKERS.get(outcome, "s"), mfc=fill, mec="black", mew=0.7, ms=11)
             if len(places) <= _MOST_NAMED:
                 axes.annotate(site.name, (x, y), (8, 6), textcoords="offset points", size="small")
         half = 0.65 * max(np.ptp(north), np.ptp(east) * squeeze / 1.6, 0.005)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from callsift.core.nouns import Answer, Role, Segment, Site
 from callsift.core.text import fold
-from callsift.learning.knowledge import Knowledge
-from callsift.reporting.surveys import State, Survey, together
+from callsift.learning.state import TargetState
+from callsift.reporting.surveys import Outcome, Survey, together
 from callsift.store import recordings, sites
 from callsift.store.catalogue import Catalogue
 
@@ -15,7 +15,7 @@ from callsift.store.catalogue import Catalogue
 @dataclass(frozen=True)
 class AtSite:
     site: Site
-    state: State
+    outcome: Outcome
     clips_checked: int  # in any plan
     incidental: int = 0  # positives that the survey did not ask about
     recorded: int | None = None  # this and the next two count the survey's occasions
@@ -37,41 +37,45 @@ def places(catalogue: Catalogue) -> dict[Site, bool]:
 
 
 def at_sites(
-    catalogue: Catalogue, known: Knowledge, places: dict[Site, bool], survey: Survey | None
+    catalogue: Catalogue, state: TargetState, places: dict[Site, bool], survey: Survey | None
 ) -> list[AtSite]:
     """`places` says whether each has recordings. Without a survey, any plan's labels count."""
-    sources = recordings.some(catalogue, (segment.recording for segment in known.labels))
+    sources = recordings.some(catalogue, (segment.recording for segment in state.labels))
 
     def tally(segments: Iterable[Segment]) -> Counter[Site]:
         held = (sources[segment.recording] for segment in segments)
         return Counter(source.site for source in held if source.role != Role.CLIP)
 
-    checked = tally(at for at, label in known.labels.items() if label != Answer.UNSURE)
-    positives = {at for at, label in known.labels.items() if label == Answer.POSITIVE}
+    checked = tally(at for at, label in state.labels.items() if label != Answer.UNSURE)
+    positives = {at for at, label in state.labels.items() if label == Answer.POSITIVE}
     if not survey:
         found = tally(positives)
-        states = dict.fromkeys(places, State.NOT_RECORDED)
-        states |= {site: State.NOT_CHECKED for site, is_recorded in places.items() if is_recorded}
-        states |= {
-            site: State.FOUND if found[site] else State.NOT_FOUND
+        outcomes = dict.fromkeys(places, Outcome.NOT_RECORDED)
+        outcomes |= {
+            site: Outcome.NOT_CHECKED for site, is_recorded in places.items() if is_recorded
+        }
+        outcomes |= {
+            site: Outcome.FOUND if found[site] else Outcome.NOT_FOUND
             for site in places
             if checked[site]
         }
-        return [AtSite(site, state, checked[site], found[site]) for site, state in states.items()]
-    incidental = tally(positives - survey.listed[known.target])
-    by_site, rows = survey.by_site(known.target), []
+        return [
+            AtSite(site, outcome, checked[site], found[site]) for site, outcome in outcomes.items()
+        ]
+    incidental = tally(positives - survey.listed[state.target])
+    by_site, rows = survey.by_site(state.target), []
     for site, is_recorded in places.items():
         its = by_site.get(site.name, [])
         is_searched = (
-            survey.campaign.brief.selection.includes(site) and not survey.untimed[site.name]
+            survey.campaign.options.selection.includes(site) and not survey.untimed[site.name]
         )
         is_left_out = is_recorded and not its and not is_searched
-        counts = len(its), sum(state.is_decided for state in its), its.count(State.FOUND)
-        state = State.NOT_CHECKED if is_left_out else together(its)
+        counts = len(its), sum(outcome.is_decided for outcome in its), its.count(Outcome.FOUND)
+        outcome = Outcome.NOT_CHECKED if is_left_out else together(its)
         rows.append(
             AtSite(
                 site,
-                state,
+                outcome,
                 checked[site],
                 incidental[site],
                 *(counts if survey.occasion and not is_left_out else ()),

@@ -9,7 +9,7 @@ from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Site
 from callsift.core.options import Plan, Split
 from callsift.learning import status
-from callsift.learning.knowledge import Recorded
+from callsift.learning.state import StoredTargetState
 from callsift.reporting import audits, presence, splits, surveys
 from callsift.reporting.document import Item, MissingError, Section, Text
 from callsift.reporting.sections import (
@@ -50,79 +50,79 @@ class Choices:
 
 class Report:
     def __init__(
-        self, catalogue: Catalogue, knowledge: Sequence[Recorded], choices: Choices
+        self, catalogue: Catalogue, states: Sequence[StoredTargetState], choices: Choices
     ) -> None:
         self._catalogue = catalogue
-        self._knowledge = knowledge
+        self._states = states
         self._choices = choices
         self._campaigns = campaigns.every(catalogue)
-        self._survey = cache(lambda: surveys.read(catalogue, knowledge, choices.campaign))
+        self._survey = cache(lambda: surveys.read(catalogue, states, choices.campaign))
         self._hours = cache(lambda: activity.hours_of(catalogue))
-        self.title = ", ".join(known.target.name for known in knowledge)
-        if len(knowledge) > _MOST_IN_FULL:
-            self.title = f"{len(knowledge)} targets"
+        self.title = ", ".join(state.target.name for state in states)
+        if len(states) > _MOST_IN_FULL:
+            self.title = f"{len(states)} targets"
 
     def sections(self) -> Iterator[Section]:
-        catalogue, knowledge = self._catalogue, self._knowledge
-        if len(knowledge) > 1:
+        catalogue, states = self._catalogue, self._states
+        if len(states) > 1:
             yield Section.of(
                 "Richness",
                 None,
                 lambda: richness.by_site(self._survey(), self._places),
                 self._richness_by_month,
             )
-        for known in knowledge:
-            yield from self._of_target(known)
+        for state in states:
+            yield from self._of_target(state)
         people = status.of_annotators(
             catalogue,
-            [k.target for k in knowledge],
-            knowledge[0].last_verdict,
-            knowledge[0].left_out,
+            [k.target for k in states],
+            states[0].last_verdict,
+            states[0].left_out,
         )
-        yield Section.of("Annotators", None, lambda: effort.annotators(people, knowledge))
+        yield Section.of("Annotators", None, lambda: effort.annotators(people, states))
         yield Section.of(
-            "Methods", None, lambda: methods.describe(catalogue, knowledge), self._left_out
+            "Methods", None, lambda: methods.describe(catalogue, states), self._left_out
         )
 
-    def _of_target(self, known: Recorded) -> Iterator[Section]:
-        catalogue, choices, name = self._catalogue, self._choices, known.target.name
+    def _of_target(self, state: StoredTargetState) -> Iterator[Section]:
+        catalogue, choices, name = self._catalogue, self._choices, state.target.name
         precisions = sorted({0.8, 0.9, 0.95, choices.precision or 0.8})
         audited = Section.of(
             "Precision and recall in the archive",
             name,
             lambda: accuracy.describe(
-                audits.latest(catalogue, known, choices.audit), known.round.number, precisions
+                audits.latest(catalogue, state, choices.audit), state.round.number, precisions
             ),
         )
-        is_in_full = len(self._knowledge) <= _MOST_IN_FULL
+        is_in_full = len(self._states) <= _MOST_IN_FULL
         if is_in_full or not isinstance(audited.items[0], MissingError):
             yield audited
         survey = None
         with suppress(MissingError):
-            survey = self._survey() if self._survey().has_sites_of(known.target) else None
-        rows = presence.at_sites(catalogue, known, self._places, survey)
+            survey = self._survey() if self._survey().has_sites_of(state.target) else None
+        rows = presence.at_sites(catalogue, state, self._places, survey)
         yield Section.of(
             "Where it was confirmed",
             name,
-            lambda: occurrence.describe(rows, known, survey),
-            lambda: self._why_no_rates(known),
+            lambda: occurrence.describe(rows, state, survey),
+            lambda: self._why_no_rates(state),
         )
         if not is_in_full:
             return
         yield Section.of(
             "Predicted activity",
             name,
-            lambda: activity.describe(known, self._hours(), choices.threshold),
+            lambda: activity.describe(state, self._hours(), choices.threshold),
         )
-        compared = cache(lambda: splits.compare(catalogue, known, choices.split))
+        compared = cache(lambda: splits.compare(catalogue, state, choices.split))
         origins: dict[int | None, str] = {
             None: "imported",
-            **{each.id: _ORIGINS[each.brief.plan] for each in self._campaigns},
+            **{each.id: _ORIGINS[each.options.plan] for each in self._campaigns},
         }
         yield Section.of(
             "Distance against the classifier",
             name,
-            lambda: comparison.describe(compared(), known, origins, choices.split),
+            lambda: comparison.describe(compared(), state, origins, choices.split),
         )
         held_out = None
         with suppress(MissingError):
@@ -130,9 +130,9 @@ class Report:
         yield Section.of(
             "Progress",
             name,
-            lambda: effort.progress(known, {each.id: each.name for each in self._campaigns}),
+            lambda: effort.progress(state, {each.id: each.name for each in self._campaigns}),
         )
-        yield Section.of("Clips", name, lambda: gallery.describe(catalogue, known, held_out))
+        yield Section.of("Clips", name, lambda: gallery.describe(catalogue, state, held_out))
 
     @cached_property
     def _places(self) -> dict[Site, bool]:
@@ -145,18 +145,18 @@ class Report:
             return  # the part above has said so
         yield from richness.by_month(survey)
 
-    def _why_no_rates(self, known: Recorded) -> Iterator[Item]:
+    def _why_no_rates(self, state: StoredTargetState) -> Iterator[Item]:
         survey = self._survey()
         survey.require_sites()
-        if known.target not in survey.states or not survey.occasion:
+        if state.target not in survey.outcomes or not survey.occasion:
             raise MissingError(
                 f"{survey.campaign.name} did not ask about this night by night, so has no rates.",
-                surveys.to_start([known.target]),
+                surveys.to_start([state.target]),
             )
         yield from ()
 
     def _left_out(self) -> Iterator[Item]:
-        if len(self._knowledge) > _MOST_IN_FULL:
+        if len(self._states) > _MOST_IN_FULL:
             yield Text(
                 "With so many targets, predicted activity, the comparison with distance, progress "
                 "and clips are left out. A report on one target has them.",

@@ -11,7 +11,7 @@ from callsift.core.nouns import Recording, Segment
 from callsift.core.options import Metric, Split
 from callsift.core.selection import night_of
 from callsift.core.units import Floats, Integers
-from callsift.learning.knowledge import SEED, Knowledge
+from callsift.learning.state import SEED, TargetState
 from callsift.learning.training import train
 from callsift.ranking.scorers import Scorer
 from callsift.reporting.document import MissingError, command
@@ -52,9 +52,9 @@ class Comparison:
         return np.asarray(np.nansum(self.held_out, axis=0) / np.where(tested, tested, np.nan))
 
 
-def compare(catalogue: Catalogue, known: Knowledge, split: Split) -> Comparison:
-    archive, is_target = known.archive, known.is_target
-    segments = archive.segments(known.ids)
+def compare(catalogue: Catalogue, state: TargetState, split: Split) -> Comparison:
+    archive, is_target = state.archive, state.is_target
+    segments = archive.segments(state.ids)
     sources = recordings.some(catalogue, (each.recording for each in segments))
     blocks = _blocks(segments, sources, split)
     tests = list(islice(_test_sides(blocks, is_target), REPEATS))
@@ -62,16 +62,16 @@ def compare(catalogue: Catalogue, known: Knowledge, split: Split) -> Comparison:
         raise MissingError(
             f"A 70:30 split needs {_FEWEST} positive and {_FEWEST} negative labels, each kind from "
             f"more than one {split}. There are {is_target.sum()} and {(~is_target).sum()}.",
-            command("label", known.target.name),
+            command("label", state.target.name),
         )
-    rows, held_out = archive.rows(known.ids), np.full((len(tests), len(segments)), np.nan, "f4")
+    rows, held_out = archive.rows(state.ids), np.full((len(tests), len(segments)), np.nan, "f4")
     for scores, tested in zip(held_out, tests, strict=True):
-        kept = known.ids[~tested], is_target[~tested]
+        kept = state.ids[~tested], is_target[~tested]
         weights, bias = train(
-            archive, known.example_embeddings, *kept, SEED, unseen=known.ids[tested]
+            archive, state.example_embeddings, *kept, SEED, unseen=state.ids[tested]
         )
         scores[tested] = Scorer.linear([weights], [bias]).merits(rows)[tested, 0]
-    euclidean, centred = known.nearness(Metric.EUCLIDEAN), known.nearness(Metric.CENTRED)
+    euclidean, centred = state.nearness(Metric.EUCLIDEAN), state.nearness(Metric.CENTRED)
     distances = euclidean.scores(euclidean.merits(rows).max(axis=1))
     return Comparison(
         segments, sources, is_target, blocks, distances, centred.merits(rows).max(axis=1), held_out

@@ -11,7 +11,7 @@ from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Answer, Role, Segment, Target
 from callsift.core.options import Key, Plan
 from callsift.core.text import counted, listed
-from callsift.learning.knowledge import Knowledge
+from callsift.learning.state import TargetState
 from callsift.ranking.groups import divide
 from callsift.reporting.document import MissingError, Text, command
 from callsift.store import campaigns, recordings
@@ -20,7 +20,7 @@ from callsift.store.catalogue import Catalogue
 _OCCASIONS = (Key.NIGHT, Key.DAY, Key.WEEK, Key.MONTH)
 
 
-class State(IntEnum):
+class Outcome(IntEnum):
     """Several together have the highest of their states."""
 
     NOT_RECORDED = 0
@@ -35,11 +35,11 @@ class State(IntEnum):
 
     @property
     def is_decided(self) -> bool:
-        return self in (State.FOUND, State.NOT_FOUND)
+        return self in (Outcome.FOUND, Outcome.NOT_FOUND)
 
 
-def together(states: Iterable[State]) -> State:
-    return max(states, default=State.NOT_RECORDED)
+def together(outcomes: Iterable[Outcome]) -> Outcome:
+    return max(outcomes, default=Outcome.NOT_RECORDED)
 
 
 # A site and an occasion; either is empty if the campaign did not divide by it.
@@ -51,7 +51,7 @@ class Survey:
     campaign: Campaign
     occasion: Key | None
     hours: dict[Cell, float]  # recorded
-    states: dict[Target, dict[Cell, State]]
+    outcomes: dict[Target, dict[Cell, Outcome]]
     listed: dict[Target, set[Segment]]
     unasked: list[str]  # targets that the campaign does not have
     untimed: Counter[str]  # by site, the recordings that it could not search for lack of a time
@@ -72,12 +72,12 @@ class Survey:
             dict.fromkeys((begin + timedelta(day)).isoformat()[: len(first)] for day in days)
         )
 
-    def by_site(self, target: Target) -> dict[str, list[State]]:
+    def by_site(self, target: Target) -> dict[str, list[Outcome]]:
         """Over its recorded occasions."""
-        states = defaultdict(list)
-        for (site, _), state in self.states[target].items():
-            states[site].append(state)
-        return states
+        outcomes = defaultdict(list)
+        for (site, _), outcome in self.outcomes[target].items():
+            outcomes[site].append(outcome)
+        return outcomes
 
     def caveats(self) -> Iterator[Text]:
         if self.untimed:
@@ -88,22 +88,22 @@ class Survey:
             )
 
     def has_sites_of(self, target: Target) -> bool:
-        return bool(self.sites) and target in self.states
+        return bool(self.sites) and target in self.outcomes
 
     def require_sites(self) -> None:
         if not self.sites:
             raise MissingError(
                 f"{self.campaign.name} was not per site, so it did not search the sites alike.",
-                to_start(list(self.states)),
+                to_start(list(self.outcomes)),
             )
 
 
-def read(catalogue: Catalogue, knowledge: Sequence[Knowledge], name: str | None) -> Survey:
-    campaign = _chosen(catalogue, [known.target for known in knowledge], name)
-    per, archive = campaign.brief.per, knowledge[0].archive
+def read(catalogue: Catalogue, states: Sequence[TargetState], name: str | None) -> Survey:
+    campaign = _chosen(catalogue, [state.target for state in states], name)
+    per, archive = campaign.options.per, states[0].archive
     occasion = next((key for key in _OCCASIONS if key in per), None)
     keys = [Key.SITE, *filter(None, [occasion])]
-    grouping = divide(catalogue, campaign.brief.selection, keys)
+    grouping = divide(catalogue, campaign.options.selection, keys)
     by_site = Key.SITE in per or Key.RECORDING in per or len({g[0] for g in grouping.groups}) == 1
     cells = [(group[0] * by_site, group[-1] * bool(occasion)) for group in grouping.groups]
     hours: defaultdict[Cell, float] = defaultdict(float)
@@ -113,42 +113,40 @@ def read(catalogue: Catalogue, knowledge: Sequence[Knowledge], name: str | None)
         if recorded:
             hours[cell] += recorded
 
-    states, lists = {}, {}
-    for known in (each for each in knowledge if each.target in campaign.targets):
-        asked = [each.segment for each in campaigns.questions(catalogue, campaign, known.target)]
+    outcomes, lists = {}, {}
+    for state in (each for each in states if each.target in campaign.targets):
+        asked = [each.segment for each in campaigns.questions(catalogue, campaign, state.target)]
         answered = {
-            v.segment for v in known.verdicts if v.campaign == campaign.id
-        } | known.labels.keys()
+            v.segment for v in state.verdicts if v.campaign == campaign.id
+        } | state.labels.keys()
         found = defaultdict(list)
         for segment, group in zip(asked, grouping.pool.groups_of(archive.ids(asked)), strict=True):
             if group >= 0:
-                found[cells[group]].append(_state(known.labels.get(segment), segment in answered))
-        states[known.target] = {
-            cell: together(found[cell] or [State.NOT_CHECKED]) for cell in sorted(hours)
+                found[cells[group]].append(_outcome(state.labels.get(segment), segment in answered))
+        outcomes[state.target] = {
+            cell: together(found[cell] or [Outcome.NOT_CHECKED]) for cell in sorted(hours)
         }
-        lists[known.target] = set(asked)
-    unasked = [known.target.name for known in knowledge if known.target not in states]
+        lists[state.target] = set(asked)
+    unasked = [state.target.name for state in states if state.target not in outcomes]
     untimed = Counter(
         each.site.name
         for each in (recordings.every(catalogue, Role.ARCHIVE) if grouping.untimed else [])
-        if each.duration_us and not each.is_timed and campaign.brief.selection.includes(each.site)
+        if each.duration_us and not each.is_timed and campaign.options.selection.includes(each.site)
     )
-    return Survey(campaign, occasion, dict(hours), states, lists, unasked, untimed)
+    return Survey(campaign, occasion, dict(hours), outcomes, lists, unasked, untimed)
 
 
 def read_if_any(
-    catalogue: Catalogue, knowledge: Sequence[Knowledge], name: str | None
+    catalogue: Catalogue, states: Sequence[TargetState], name: str | None
 ) -> Survey | None:
-    targets = [known.target for known in knowledge]
-    return (
-        read(catalogue, knowledge, name) if name or _candidates(catalogue, targets, None) else None
-    )
+    targets = [state.target for state in states]
+    return read(catalogue, states, name) if name or _candidates(catalogue, targets, None) else None
 
 
-def _state(label: Answer | None, is_answered: bool) -> State:
-    decided = {Answer.POSITIVE: State.FOUND, Answer.NEGATIVE: State.NOT_FOUND}
+def _outcome(label: Answer | None, is_answered: bool) -> Outcome:
+    decided = {Answer.POSITIVE: Outcome.FOUND, Answer.NEGATIVE: Outcome.NOT_FOUND}
     return decided.get(
-        label or Answer.UNSURE, State.UNDECIDED if is_answered else State.NOT_CHECKED
+        label or Answer.UNSURE, Outcome.UNDECIDED if is_answered else Outcome.NOT_CHECKED
     )
 
 
@@ -157,7 +155,7 @@ def _candidates(catalogue: Catalogue, targets: list[Target], name: str | None) -
     found = [
         each
         for each in ([campaigns.named(catalogue, name)] if name else campaigns.every(catalogue))
-        if each.brief.plan == Plan.BEST and set(targets) & set(each.targets)
+        if each.options.plan == Plan.BEST and set(targets) & set(each.targets)
     ]
     return [each for each in found if not each.closed] or found
 

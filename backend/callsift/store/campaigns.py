@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
-from callsift.core.campaigns import Brief, Campaign, Project, Stratum, Team
+from callsift.core.campaigns import Campaign, PlanOptions, Project, Stratum, Team
 from callsift.core.errors import CallsiftError
 from callsift.core.locks import exclusive
 from callsift.core.nouns import Question, Segment, Target
@@ -23,7 +23,7 @@ def get(catalogue: Catalogue, campaign: int) -> Campaign:
     return Campaign(
         id=campaign,
         name=row["name"],
-        brief=Brief.from_json(row["plan"], row["brief"]),
+        options=PlanOptions.from_json(row["plan"], row["brief"]),
         targets=tuple(map(targets.of_row, its)),
         team=Team(row["annotators"], row["share"]),
         closed=bool(row["closed"]),
@@ -88,7 +88,7 @@ def close(catalogue: Catalogue, campaign: Campaign) -> None:
 
 
 def create(
-    catalogue: Catalogue, name: str | None, brief: Brief, chosen: Sequence[Target]
+    catalogue: Catalogue, name: str | None, options: PlanOptions, chosen: Sequence[Target]
 ) -> Campaign:
     with catalogue.transaction():
         taken = {fold(row[0]) for row in catalogue.rows("SELECT name FROM campaigns")}
@@ -97,10 +97,10 @@ def create(
                 f"The campaign '{name}' has other targets or options. Repeat those to resume it, "
                 "or choose another --name."
             )
-        numbered = (f"{brief.plan}-{number}" for number in range(1, len(taken) + 2))
+        numbered = (f"{options.plan}-{number}" for number in range(1, len(taken) + 2))
         campaign = catalogue.value(
             "INSERT INTO campaigns (name, plan, brief) VALUES (?, ?, ?) RETURNING id",
-            *(name or next(n for n in numbered if n not in taken), brief.plan, brief.to_json()),
+            *(name or next(n for n in numbered if n not in taken), options.plan, options.to_json()),
         )
         for target in chosen:
             catalogue.rows("INSERT INTO campaign_targets VALUES (?, ?)", campaign, target.id)
@@ -111,7 +111,7 @@ def resume(catalogue: Catalogue, campaign: Campaign) -> Campaign:
     """With this brief and team, and open again if it was closed."""
     catalogue.rows(
         "UPDATE campaigns SET brief = ?, annotators = ?, share = ?, closed = 0 WHERE id = ?",
-        *(campaign.brief.to_json(), campaign.team.annotators, campaign.team.share, campaign.id),
+        *(campaign.options.to_json(), campaign.team.annotators, campaign.team.share, campaign.id),
     )
     return replace(campaign, closed=False)
 

@@ -104,7 +104,7 @@ def create_app(served: Served) -> Flask:
                 task := tasks.find(catalogue, key)
             ):
                 feeder = served.feeder_of(task.project)
-                if feeder and feeder.planner.brief.plan != Plan.AUDIT:  # which is blind
+                if feeder and feeder.planner.options.plan != Plan.AUDIT:  # which is blind
                     return recognisers.for_task(task)
         return {"result": [], "score": None, "model_version": version(latest())}
 

@@ -8,8 +8,8 @@ from callsift.core.campaigns import Project
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Question, Task
 from callsift.core.options import Plan
-from callsift.learning.agenda import Agenda
 from callsift.learning.plans.build import SEEDS, SPARES
+from callsift.learning.question_queue import QuestionQueue
 from callsift.store import tasks
 from callsift.studio.client import Client, StudioError
 from callsift.studio.media import Media
@@ -27,14 +27,16 @@ _QUIET_SECONDS = 300  # without a verdict, before everything is checked again
 
 
 class Feeder:
-    def __init__(self, client: Client, project: Project, media: Media, agenda: Agenda) -> None:
+    def __init__(
+        self, client: Client, project: Project, media: Media, queue: QuestionQueue
+    ) -> None:
         self.project = project
-        self.planner = agenda.planner
-        self._campaign = agenda.planner.campaign
-        self._catalogue = agenda.planner.catalogue
+        self.planner = queue.planner
+        self._campaign = queue.planner.campaign
+        self._catalogue = queue.planner.catalogue
         self._client = client
         self._media = media
-        self._agenda = agenda
+        self._queue = queue
         self._reader = Reader(self._catalogue, client, project, media)
         self._woken = threading.Event()
         self._stopping = False
@@ -56,7 +58,7 @@ class Feeder:
         """Catch up with verdicts given while we were away, and fill the queue."""
         self._reader.read()
         self._inspect()
-        self._agenda.prepare()
+        self._queue.prepare()
         self._update_waiting()
         self._top_up()
 
@@ -81,7 +83,7 @@ class Feeder:
                     log.info("Label Studio is answering again.")
                 trouble = None
         if not trouble:
-            self._agenda.rerank(self._reader.read(thoroughly=True))
+            self._queue.rerank(self._reader.read(thoroughly=True))
 
     def _step(self, recovering: bool) -> None:
         # Only a reading can show whether a creation that was cut off arrived, so that comes first.
@@ -92,7 +94,7 @@ class Feeder:
             self._others_writes = writes  # such as new examples or recordings
             self.planner.regroup()
             changed = set(self._campaign.targets)
-        self._agenda.rerank(changed & set(self._campaign.targets))
+        self._queue.rerank(changed & set(self._campaign.targets))
         now = time.monotonic()
         if (
             self._reader.set_aside > set_aside
@@ -105,10 +107,10 @@ class Feeder:
             self._checked = self._active = now
         elif now > self._checked + _QUIET_SECONDS:
             self._checked = now
-            self._agenda.rerank(
+            self._queue.rerank(
                 self._reader.recheck(self._woken.is_set) & set(self._campaign.targets)
             )
-        self._agenda.tend()
+        self._queue.refresh_shortlists()
         for studio_id in list(self._reader.outdated)[-10:]:
             if not self._woken.is_set():
                 self._update(studio_id)
@@ -131,10 +133,10 @@ class Feeder:
                 self._create(task)
         created = tasks.count(self._catalogue, self.project)
         spares = tasks.spares(self._catalogue, self.project)
-        is_new = created == len(waiting) and self._campaign.brief.plan == Plan.BUILD
+        is_new = created == len(waiting) and self._campaign.options.plan == Plan.BUILD
         missing = max(self._wanted(), SEEDS * is_new) - spares
         can_wait = missing > 0 and self.planner.adapts and 2 * spares >= self._wanted()
-        self._agenda.wait(_PATIENCE_SECONDS if can_wait else 0)
+        self._queue.wait(_PATIENCE_SECONDS if can_wait else 0)
         for number in range(created, created + missing):
             if not (question := self._next_question(number)):
                 return
@@ -145,16 +147,16 @@ class Feeder:
         targets = self._campaign.targets
         first = number // self.planner.turn if self.planner.turn else 0
         for offset in range(len(targets)):
-            if question := self._agenda.take(targets[(first + offset) % len(targets)]):
+            if question := self._queue.take(targets[(first + offset) % len(targets)]):
                 return question
-        if self._agenda.is_settled and not self._exhausted:
+        if self._queue.is_settled and not self._exhausted:
             self._exhausted = True
             log.info("All that %s has to ask for now is in Label Studio.", self._campaign.name)
         return None
 
     def _create(self, task: Task) -> None:
         # Not by import, which stalls for seconds when Label Studio's database is busy.
-        data = self._media.data(task, blind=self._campaign.brief.plan == Plan.AUDIT)
+        data = self._media.data(task, blind=self._campaign.options.plan == Plan.AUDIT)
         body = {"project": self.project.studio_id, "data": data, "overlap": task.opinions}
         tasks.confirm(self._catalogue, task.key, self._client.send("POST", "tasks/", body)["id"])
 

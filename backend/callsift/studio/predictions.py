@@ -19,7 +19,7 @@ from callsift.core.spans import joined
 from callsift.core.text import label_key, listed
 from callsift.core.units import HOUR, SECOND, Floats
 from callsift.encoders import is_usable
-from callsift.learning.knowledge import Recorded
+from callsift.learning.state import StoredTargetState
 from callsift.ranking.scorers import confidences
 from callsift.store import rounds, targets, verdicts
 from callsift.store.archive import Archive
@@ -48,19 +48,19 @@ class Recognisers:
     def __init__(self, catalogue: Catalogue, archive: Archive) -> None:
         self._catalogue = catalogue
         self._archive = archive
-        self._known: dict[Target, Recorded] = {}
+        self._states: dict[Target, StoredTargetState] = {}
 
-    def of(self, target: Target) -> Recorded:
-        if target not in self._known:
-            self._known[target] = Recorded(self._catalogue, self._archive, target)
-        return self._known[target]
+    def of(self, target: Target) -> StoredTargetState:
+        if target not in self._states:
+            self._states[target] = StoredTargetState(self._catalogue, self._archive, target)
+        return self._states[target]
 
     def for_task(self, task: Task) -> Json:
         """Its result is always empty: anything else would pre-select a verdict."""
-        known = self.of(task.question.target)
-        rows = known.archive.rows(known.archive.ids([task.question.segment]))
-        [score] = confidences(known.round, rows)
-        return {"result": [], "score": score, "model_version": version(known.round.number)}
+        state = self.of(task.question.target)
+        rows = state.archive.rows(state.archive.ids([task.question.segment]))
+        [score] = confidences(state.round, rows)
+        return {"result": [], "score": score, "model_version": version(state.round.number)}
 
 
 @dataclass(frozen=True)

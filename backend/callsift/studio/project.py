@@ -104,7 +104,7 @@ def _create(catalogue: Catalogue, client: Client, campaign: Campaign) -> Project
         "projects/",
         {
             "title": textwrap.wrap(title, _LONGEST_TITLE, break_on_hyphens=False)[0],
-            "description": str(campaign.brief),
+            "description": str(campaign.options),
             "label_config": config("verdict"),
             "expert_instruction": _INSTRUCTIONS,
             "skip_queue": "IGNORE_SKIPPED",
@@ -115,7 +115,7 @@ def _create(catalogue: Catalogue, client: Client, campaign: Campaign) -> Project
     project = campaigns.add_project(catalogue, campaign, created["id"], created["created_at"])
     hidden = [f"tasks:{column}" for column in _HIDDEN_COLUMNS]
     numbers = (
-        ["start_s"] if campaign.brief.plan == Plan.AUDIT else ["round", "confidence", "start_s"]
+        ["start_s"] if campaign.options.plan == Plan.AUDIT else ["round", "confidence", "start_s"]
     )
     table = {
         "title": "Clips",

@@ -10,7 +10,7 @@ from urllib.parse import urljoin
 from callsift.core.campaigns import Campaign
 from callsift.core.errors import CallsiftError
 from callsift.learning import plans
-from callsift.learning.agenda import Agenda
+from callsift.learning.question_queue import QuestionQueue
 from callsift.learning.status import CampaignStatus, TargetStatus, of_campaign, of_target
 from callsift.store import campaigns
 from callsift.store.archive import Archive
@@ -117,10 +117,10 @@ def serve(catalogue: Catalogue, work: Work, connection: Connection) -> Iterator[
             project = open_project(catalogue, client, campaign)
             if work.restore_screen:
                 restore_screen(client, project)
-            agenda = stack.enter_context(
-                closing(Agenda(plans.planner(catalogue, campaign), archive))
+            queue = stack.enter_context(
+                closing(QuestionQueue(plans.planner(catalogue, campaign), archive))
             )
-            feeders[project.studio_id] = Feeder(client, project, media, agenda)
+            feeders[project.studio_id] = Feeder(client, project, media, queue)
         served = Served(catalogue, archive, secret, media, feeders, prelabellers, work.report)
         stack.enter_context(serving(create_app(served), listener))
         if connection.public_url:

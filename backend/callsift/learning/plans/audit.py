@@ -6,12 +6,12 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from callsift.core.campaigns import ALREADY_LABELLED, Brief, Stratum
+from callsift.core.campaigns import ALREADY_LABELLED, PlanOptions, Stratum
 from callsift.core.nouns import Question, Target
 from callsift.core.units import Floats, Integers
-from callsift.learning.knowledge import SEED, Knowledge
 from callsift.learning.plans.base import clear_of
 from callsift.learning.search import scorer_for
+from callsift.learning.state import SEED, TargetState
 from callsift.ranking import scan
 from callsift.ranking.scan import Ranking
 from callsift.ranking.scorers import Scorer
@@ -29,11 +29,11 @@ class Sample:
     questions: list[Question]
 
 
-def draw(known: Knowledge, pool: Pool, brief: Brief) -> Sample:
-    archive, scorer, size = known.archive, scorer_for(known, brief), brief.size or 0
-    rng = np.random.default_rng([SEED, known.target.id, len(known.verdicts)])
+def draw(state: TargetState, pool: Pool, options: PlanOptions) -> Sample:
+    archive, scorer, size = state.archive, scorer_for(state, options), options.size or 0
+    rng = np.random.default_rng([SEED, state.target.id, len(state.verdicts)])
     pool = archive.searchable(pool)
-    labelled = np.unique(archive.ids(known.labels))
+    labelled = np.unique(archive.ids(state.labels))
     labelled = labelled[pool.groups_of(labelled) >= 0]
     rest = clear_of(pool, labelled, 0)
 
@@ -49,8 +49,8 @@ def draw(known: Knowledge, pool: Pool, brief: Brief) -> Sample:
     census = Ranking(labelled, merits, np.full(len(labelled), ALREADY_LABELLED))
     strata.append(Stratum(ALREADY_LABELLED, -np.inf, len(labelled), 1))
     shuffled = chosen[rng.permutation(len(chosen.ids))]
-    questions = known.questions(shuffled, brief.metric) + known.questions(census, brief.metric)
-    return Sample(known.target, strata, questions)
+    questions = state.questions(shuffled, options.metric) + state.questions(census, options.metric)
+    return Sample(state.target, strata, questions)
 
 
 def rank_edges(segments: int, size: int) -> Integers:

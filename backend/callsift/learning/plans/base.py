@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from callsift.core.campaigns import Campaign
 from callsift.core.nouns import Question, Segment, Target
 from callsift.core.units import Integers
-from callsift.learning.knowledge import Knowledge
+from callsift.learning.state import TargetState
 from callsift.ranking.groups import Grouping, divide
 from callsift.ranking.scorers import Scorer
 from callsift.store import tasks
@@ -32,12 +32,12 @@ class Planner(ABC):
     def __init__(self, catalogue: Catalogue, campaign: Campaign) -> None:
         self.catalogue = catalogue
         self.campaign = campaign
-        self.brief = campaign.brief
+        self.options = campaign.options
         self._framing = catalogue.framing
         self._grouping: Grouping | None = None
 
     @abstractmethod
-    def rank(self, known: Knowledge, pool: Pool) -> list[Question]:
+    def rank(self, state: TargetState, pool: Pool) -> list[Question]:
         """The next questions, in order. It may be slow. `pool` is where to look."""
 
     @abstractmethod
@@ -47,14 +47,14 @@ class Planner(ABC):
         """Quickly, from a ranking that may be a verdict or two old."""
         return next(ready, None)
 
-    def scorer(self, known: Knowledge) -> Scorer:
+    def scorer(self, state: TargetState) -> Scorer:
         """What draws up its shortlist, if it `adapts`."""
-        return known.scorer(self.brief.metric)
+        return state.scorer(self.options.metric)
 
     @property
     def grouping(self) -> Grouping:
         self._grouping = self._grouping or divide(
-            self.catalogue, self.brief.selection, self.brief.per
+            self.catalogue, self.options.selection, self.options.per
         )
         return self._grouping
 

@@ -6,10 +6,10 @@ from callsift.core.nouns import Answer, Question
 from callsift.core.options import Metric
 from callsift.core.text import counted, listed
 from callsift.core.units import Integers
-from callsift.learning.knowledge import Knowledge
+from callsift.learning.acquisition import CANDIDATES, adjacent, priorities
 from callsift.learning.labels import last_words, resolve
 from callsift.learning.plans.base import Planner, Progress, clear_of
-from callsift.learning.promise import CANDIDATES, adjacent, promise
+from callsift.learning.state import TargetState
 from callsift.ranking import scan
 from callsift.ranking.scan import Ranking
 from callsift.store import verdicts
@@ -22,23 +22,23 @@ _LENGTH = 100  # enough to feed a team while a slow round trains
 
 
 def questions(
-    known: Knowledge, pool: Pool, asked: Integers, metric: Metric | None, count: int
+    state: TargetState, pool: Pool, asked: Integers, metric: Metric | None, count: int
 ) -> list[Question]:
     """The unasked segments most likely to be the target: at first simply the nearest."""
-    archive = known.archive
-    pool = clear_of(pool, np.concatenate([asked, known.answered]), archive.framing.reach)
-    if not known.has_labels:
-        return known.questions(
-            scan.best_apart(archive, pool, [known.nearness(metric)], count)[0], metric
+    archive = state.archive
+    pool = clear_of(pool, np.concatenate([asked, state.answered]), archive.framing.reach)
+    if not state.has_labels:
+        return state.questions(
+            scan.best_apart(archive, pool, [state.nearness(metric)], count)[0], metric
         )
-    [best] = scan.best_apart(archive, pool, [known.scorer()], CANDIDATES)
-    beside = adjacent(known, known.newest(True, CANDIDATES // 4)).ravel()
+    [best] = scan.best_apart(archive, pool, [state.scorer()], CANDIDATES)
+    beside = adjacent(state, state.newest(True, CANDIDATES // 4)).ravel()
     ids = np.union1d(
         best.ids, beside[(pool.groups_of(beside) >= 0) & (archive.pool.groups_of(beside) >= 0)]
     )
-    merits = promise(known, ids, np.setdiff1d(asked, known.answered)) if len(ids) else ids
+    merits = priorities(state, ids, np.setdiff1d(asked, state.answered)) if len(ids) else ids
     ranking = Ranking(ids, merits.astype(np.float32), np.zeros_like(ids))
-    return known.questions(
+    return state.questions(
         scan.apart(ranking[np.argsort(-merits, kind="stable")], archive.framing.reach, count),
         metric,
     )
@@ -48,9 +48,9 @@ class Build(Planner):
     adapts = True
     turn = 20
 
-    def rank(self, known: Knowledge, pool: Pool) -> list[Question]:
-        asked = known.archive.ids(self.asked(known.target))
-        return questions(known, pool, asked, self.brief.metric, _LENGTH)
+    def rank(self, state: TargetState, pool: Pool) -> list[Question]:
+        asked = state.archive.ids(self.asked(state.target))
+        return questions(state, pool, asked, self.options.metric, _LENGTH)
 
     def progress(self) -> Progress:
         done, found, recent, dry = 0, 0, 0, []

@@ -6,9 +6,9 @@ from functools import cache
 from callsift.core.campaigns import ALREADY_LABELLED, Campaign
 from callsift.core.nouns import Answer, Question, Segment, Target
 from callsift.core.text import counted
-from callsift.learning.knowledge import Knowledge
 from callsift.learning.labels import Labels, resolve
 from callsift.learning.plans.base import Planner, Progress
+from callsift.learning.state import TargetState
 from callsift.store import campaigns, verdicts
 from callsift.store.catalogue import Catalogue
 from callsift.store.pool import Pool
@@ -19,9 +19,9 @@ class Frozen(Planner):
         super().__init__(catalogue, campaign)
         self._list = cache(self._read_list)
 
-    def rank(self, known: Knowledge, pool: Pool) -> list[Question]:
-        settled = known.labels.keys() | set(self.asked(known.target))
-        return [each for at, each in self._list(known.target).items() if at not in settled]
+    def rank(self, state: TargetState, pool: Pool) -> list[Question]:
+        settled = state.labels.keys() | set(self.asked(state.target))
+        return [each for at, each in self._list(state.target).items() if at not in settled]
 
     def choose(self, target: Target, ready: Iterator[Question]) -> Question | None:
         return next((each for each in ready if not self._is_labelled(each)), None)

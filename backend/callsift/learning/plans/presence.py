@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from callsift.core.nouns import VERDICTS, Answer, Question, Segment, Target
 from callsift.core.text import counted
 from callsift.core.units import Integers
-from callsift.learning.knowledge import Knowledge
 from callsift.learning.labels import resolve
 from callsift.learning.plans.base import Planner, Progress, clear_of
+from callsift.learning.state import TargetState
 from callsift.ranking import scan
 from callsift.ranking.groups import Grouping
 from callsift.store import tasks, verdicts
@@ -47,16 +47,16 @@ class Presence(Planner):
             np.array([self._framing.id_of(v.segment) for v in given], np.int64),
         )
 
-    def rank(self, known: Knowledge, pool: Pool) -> list[Question]:
-        archive = known.archive
-        pool = pool.of_groups(np.flatnonzero(self._is_open(self.standing(known.target))))
-        asked = np.concatenate([archive.ids(self.asked(known.target)), known.answered])
+    def rank(self, state: TargetState, pool: Pool) -> list[Question]:
+        archive = state.archive
+        pool = pool.of_groups(np.flatnonzero(self._is_open(self.standing(state.target))))
+        asked = np.concatenate([archive.ids(self.asked(state.target)), state.answered])
         pool = clear_of(pool, asked, archive.framing.reach)
         depth = max(2, _DEPTH // len(self.grouping.groups))
-        [ranking] = scan.best_apart(archive, pool, [self.scorer(known)], depth)
+        [ranking] = scan.best_apart(archive, pool, [self.scorer(state)], depth)
         # The likeliest groups first: a positive there improves the ranking at the others.
-        return known.questions(
-            ranking[np.argsort(-ranking.merits, kind="stable")], self.brief.metric
+        return state.questions(
+            ranking[np.argsort(-ranking.merits, kind="stable")], self.options.metric
         )
 
     def choose(self, target: Target, ready: Iterator[Question]) -> Question | None:
@@ -89,11 +89,11 @@ class Presence(Planner):
             )
         left = clear_of(self._stored, standing.answered, self._framing.reach)
         is_used_up = np.bincount(left.groups, minlength=len(standing.found)) == 0
-        is_spent = is_used_up | (standing.checked >= (self.brief.give_up or 0))
+        is_spent = is_used_up | (standing.checked >= (self.options.give_up or 0))
         return np.asarray(~standing.found & is_spent)
 
     def _is_open(self, standing: Standing) -> NDArray[np.bool]:
-        return ~standing.found & (standing.checked + standing.queued < (self.brief.give_up or 0))
+        return ~standing.found & (standing.checked + standing.queued < (self.options.give_up or 0))
 
     def _count(self, segments: Iterable[Segment]) -> Integers:
         grouping = self.grouping

@@ -10,21 +10,21 @@ import numpy as np
 
 from callsift.core.nouns import VERDICTS, Answer, Question, Role, Segment, Target, Verdict
 from callsift.core.text import counted
-from callsift.learning.knowledge import Knowledge
 from callsift.learning.labels import resolve
 from callsift.learning.plans.base import Planner, Progress
+from callsift.learning.state import TargetState
 from callsift.ranking import scan
 from callsift.store import recordings, tasks, verdicts
 from callsift.store.pool import Pool
 
 
 class Review(Planner):
-    def rank(self, known: Knowledge, pool: Pool) -> list[Question]:
-        unsure, positives = self._doubts(known.verdicts)
-        ids = known.archive.ids([*unsure, *positives])
-        [ranking] = scan.best(known.archive, pool.only(ids), [known.scorer()], len(ids) or 1)
+    def rank(self, state: TargetState, pool: Pool) -> list[Question]:
+        unsure, positives = self._doubts(state.verdicts)
+        ids = state.archive.ids([*unsure, *positives])
+        [ranking] = scan.best(state.archive, pool.only(ids), [state.scorer()], len(ids) or 1)
         # Positives first, so that the next best of a site is known before the queue runs out.
-        return sorted(known.questions(ranking), key=lambda each: each.segment in unsure)
+        return sorted(state.questions(ranking), key=lambda each: each.segment in unsure)
 
     def choose(self, target: Target, ready: Iterator[Question]) -> Question | None:
         unsure, positives = self._doubts(verdicts.standing(self.catalogue, target))

@@ -38,14 +38,14 @@ def describe(audit: Audit, current_round: int, precisions: Sequence[float]) -> I
 
 
 def _design(audit: Audit, current_round: int) -> Iterator[Item]:
-    brief = audit.campaign.brief
+    options = audit.campaign.options
     answered = sum(clip.group != ALREADY_LABELLED for clip in audit.clips)
     judged = (
         f"round {audit.round} of the recogniser"
         if audit.round
-        else f"{brief.metric or 'centred'} distance"
+        else f"{options.metric or 'centred'} distance"
     )
-    within = f" ({brief.selection})" if str(brief.selection) else ""
+    within = f" ({options.selection})" if str(options.selection) else ""
     yield Text(
         f"{audit.campaign.name} judges {judged}, on {sum(s.segments for s in audit.strata):,} "
         f"segments{within}. {answered:,} of its {counted(audit.drawn, 'random clip')} have been "

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from callsift.core.errors import CallsiftError
 from callsift.core.text import counted
-from callsift.learning.knowledge import Knowledge
+from callsift.learning.state import TargetState
 from callsift.ranking import scan
 from callsift.ranking.groups import Grouping, by_hour
 from callsift.ranking.scorers import confidence_of, recogniser
@@ -33,12 +33,12 @@ def hours_of(catalogue: Catalogue) -> Grouping:
     return grouping
 
 
-def describe(known: Knowledge, grouping: Grouping, threshold: float) -> Iterator[Item]:
-    if not known.has_labels:
-        raise MissingError("Predictions need a recogniser.", command("label", known.target.name))
-    archive, counts = known.archive, np.zeros(len(grouping.groups), np.int64)
+def describe(state: TargetState, grouping: Grouping, threshold: float) -> Iterator[Item]:
+    if not state.has_labels:
+        raise MissingError("Predictions need a recogniser.", command("label", state.target.name))
+    archive, counts = state.archive, np.zeros(len(grouping.groups), np.int64)
     pool = archive.searchable(grouping.pool)
-    for block, merits in scan.scored(archive, pool, recogniser(known.round)):
+    for block, merits in scan.scored(archive, pool, recogniser(state.round)):
         groups = np.repeat(block.groups, block.counts)
         np.add.at(counts, groups[confidence_of(merits[:, 0]) >= threshold], 1)
     hours = archive.hours(pool, len(counts))
@@ -52,7 +52,7 @@ def describe(known: Knowledge, grouping: Grouping, threshold: float) -> Iterator
     untimed = f" Left out for lack of a start time: {counted(grouping.untimed, 'recording')}."
     yield Text(
         f"Predicted, not confirmed: the {counted(int(counts.sum()), 'segment')} to which round "
-        f"{known.round.number} gives a confidence of at least {threshold:g}. Some are false, and "
+        f"{state.round.number} gives a confidence of at least {threshold:g}. Some are false, and "
         f"calls are missed. Times are local.{untimed * bool(grouping.untimed)}",
         is_caveat=True,
     )

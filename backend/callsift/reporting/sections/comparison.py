@@ -10,7 +10,7 @@ from sklearn.metrics import average_precision_score, precision_recall_curve
 from callsift.core.options import Split
 from callsift.core.text import counted
 from callsift.core.units import Floats
-from callsift.learning.knowledge import Knowledge
+from callsift.learning.state import TargetState
 from callsift.ranking.scorers import confidence_of
 from callsift.reporting import drawing
 from callsift.reporting.document import PLACE, Item, Table, Text, place
@@ -25,12 +25,12 @@ _KEPT_TOGETHER = {
 
 
 def describe(
-    compared: Comparison, known: Knowledge, plans: dict[int | None, str], split: Split
+    compared: Comparison, state: TargetState, plans: dict[int | None, str], split: Split
 ) -> Iterator[Item]:
     first = {
-        known.archive.framing.id_of(v.segment): plans[v.campaign] for v in reversed(known.verdicts)
+        state.archive.framing.id_of(v.segment): plans[v.campaign] for v in reversed(state.verdicts)
     }
-    origins = Counter(map(first.get, known.ids.tolist()))
+    origins = Counter(map(first.get, state.ids.tolist()))
     yield Text(
         f"These figures do not describe the archive. They are for the {len(compared.segments):,} "
         f"labelled clips, of which {compared.is_target.mean():.0%} are positive: "
@@ -92,14 +92,14 @@ def describe(
 
 def _histograms(compared: Comparison, values: Floats, name: str) -> Callable[[Axes], None]:
     def panel(axes: Axes) -> None:
-        known = ~np.isnan(values)
-        bins = np.histogram_bin_edges(values[known], 24).tolist()
+        has_value = ~np.isnan(values)
+        bins = np.histogram_bin_edges(values[has_value], 24).tolist()
         for label, kind, colour in (
             ("negative", False, drawing.NEGATIVE),
             ("positive", True, drawing.POSITIVE),
         ):
             axes.hist(
-                values[known & (compared.is_target == kind)],
+                values[has_value & (compared.is_target == kind)],
                 bins,
                 color=colour,
                 alpha=0.6,

@@ -8,8 +8,8 @@ from matplotlib.ticker import MaxNLocator
 
 from callsift.core.nouns import VERDICTS, Answer
 from callsift.core.text import counted
-from callsift.learning.knowledge import Knowledge
 from callsift.learning.labels import agreement
+from callsift.learning.state import TargetState
 from callsift.learning.status import AnnotatorStatus
 from callsift.reporting import drawing
 from callsift.reporting.document import Item, MissingError, Table, Text, command
@@ -17,16 +17,16 @@ from callsift.reporting.document import Item, MissingError, Table, Text, command
 _MOST_IN_A_KEY = 8
 
 
-def progress(known: Knowledge, names: dict[int | None, str]) -> Iterator[Item]:
-    given = [v for v in known.verdicts if v.answer in VERDICTS and v.campaign]
+def progress(state: TargetState, names: dict[int | None, str]) -> Iterator[Item]:
+    given = [v for v in state.verdicts if v.answer in VERDICTS and v.campaign]
     if not given:
         raise MissingError(
-            "No verdict has been given in a campaign.", command("label", known.target.name)
+            "No verdict has been given in a campaign.", command("label", state.target.name)
         )
     seen, is_new = set(), []
     for verdict in given:
         is_new.append(
-            verdict.segment not in seen and known.labels[verdict.segment] == Answer.POSITIVE
+            verdict.segment not in seen and state.labels[verdict.segment] == Answer.POSITIVE
         )
         seen.add(verdict.segment)
     found, sources = np.cumsum([0, *is_new]), [names[verdict.campaign] for verdict in given]
@@ -54,8 +54,8 @@ def progress(known: Knowledge, names: dict[int | None, str]) -> Iterator[Item]:
     )
 
 
-def annotators(people: Sequence[AnnotatorStatus], knowledge: Sequence[Knowledge]) -> Iterator[Item]:
-    first = knowledge[0].target.name
+def annotators(people: Sequence[AnnotatorStatus], states: Sequence[TargetState]) -> Iterator[Item]:
+    first = states[0].target.name
     if not people:
         raise MissingError("There are no verdicts yet.", command("label", first))
     rows = [
@@ -85,7 +85,7 @@ def annotators(people: Sequence[AnnotatorStatus], knowledge: Sequence[Knowledge]
         columns,
         rows,
     )
-    overall = agreement(known.verdicts for known in knowledge)
+    overall = agreement(state.verdicts for state in states)
     if not overall.pairs:
         raise MissingError(
             "Agreement needs clips that two people have judged.",

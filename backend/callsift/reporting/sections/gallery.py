@@ -8,7 +8,7 @@ from callsift.audio import clips, spectrograms
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Segment
 from callsift.core.units import Floats
-from callsift.learning.knowledge import Knowledge
+from callsift.learning.state import TargetState
 from callsift.ranking.scorers import confidence_of, recogniser
 from callsift.reporting.document import Clip, Gallery, Item, MissingError, Text, command
 from callsift.store import verdicts
@@ -18,17 +18,17 @@ from callsift.store.playback import Playback
 _EACH = 6
 
 
-def describe(catalogue: Catalogue, known: Knowledge, held_out: Floats | None) -> Iterator[Item]:
-    if not known.has_labels:
-        raise MissingError("There are no labelled clips yet.", command("label", known.target.name))
-    segments, is_target = known.archive.segments(known.ids), known.is_target
-    scores = recogniser(known.round).merits(known.archive.rows(known.ids))[:, 0]
+def describe(catalogue: Catalogue, state: TargetState, held_out: Floats | None) -> Iterator[Item]:
+    if not state.has_labels:
+        raise MissingError("There are no labelled clips yet.", command("label", state.target.name))
+    segments, is_target = state.archive.segments(state.ids), state.is_target
+    scores = recogniser(state.round).merits(state.archive.rows(state.ids))[:, 0]
     # A recogniser seldom disputes a label that it trained on.
     fair = scores if held_out is None else np.where(np.isnan(held_out), scores, held_out)
-    details, playback = verdicts.details(catalogue, known.target), Playback(catalogue)
+    details, playback = verdicts.details(catalogue, state.target), Playback(catalogue)
     last = {
-        known.archive.framing.id_of(verdict.segment): details[verdict.id]
-        for verdict in known.verdicts
+        state.archive.framing.id_of(verdict.segment): details[verdict.id]
+        for verdict in state.verdicts
     }
 
     def clip(segment: Segment, label: bool, score: float) -> Clip:
@@ -36,7 +36,7 @@ def describe(catalogue: Catalogue, known: Knowledge, held_out: Floats | None) ->
             f"{'positive' if label else 'negative'}, confidence {float(confidence_of(score)):.2f}"
         )
         caption += f" · {playback.caption(segment)}"
-        its = last[known.archive.framing.id_of(segment)]
+        its = last[state.archive.framing.id_of(segment)]
         try:
             picture = spectrograms.thumbnail(playback.picture(segment))
             sound = clips.compact(playback.sound(segment), catalogue.framing.speed)

@@ -8,7 +8,7 @@ from callsift.core.options import Plan
 from callsift.core.text import counted
 from callsift.core.units import HOUR, SECOND
 from callsift.learning import training
-from callsift.learning.knowledge import Knowledge
+from callsift.learning.state import TargetState
 from callsift.reporting.document import Item, Table, Text
 from callsift.store import campaigns, recordings
 from callsift.store.catalogue import Catalogue
@@ -27,10 +27,10 @@ _CAMPAIGNS = {
 }
 
 
-def describe(catalogue: Catalogue, knowledge: Sequence[Knowledge]) -> Iterator[Item]:
+def describe(catalogue: Catalogue, states: Sequence[TargetState]) -> Iterator[Item]:
     encoder, framing = catalogue.encoder, catalogue.framing
     count, duration_us, segments = recordings.totals(catalogue)
-    given = [v for known in knowledge for v in known.verdicts if v.answer in VERDICTS]
+    given = [v for state in states for v in state.verdicts if v.answer in VERDICTS]
     imported = sum(verdict.campaign is None for verdict in given)
     people = {verdict.annotator for verdict in given if verdict.campaign}
     checksum = f" (weights SHA-256 {encoder.sha256})" if encoder.sha256 else ""
@@ -42,8 +42,8 @@ def describe(catalogue: Catalogue, knowledge: Sequence[Knowledge]) -> Iterator[I
         f"s{speed or ','} and "
         f"embedded with {encoder.name}{checksum} at 8 bits a value.",
         "Following Allen-Ankins et al. (2025), the segments were searched from "
-        f"{counted(sum(len(known.examples) for known in knowledge), 'example')} of "
-        f"{counted(len(knowledge), 'target sound')}.",
+        f"{counted(sum(len(state.examples) for state in states), 'example')} of "
+        f"{counted(len(states), 'target sound')}.",
     ]
     if people:
         sentences.append(
@@ -60,22 +60,22 @@ def describe(catalogue: Catalogue, knowledge: Sequence[Knowledge]) -> Iterator[I
         ]
     used = {verdict.campaign for verdict in given}
     for campaign in (each for each in campaigns.every(catalogue) if each.id in used):
-        if how := _CAMPAIGNS.get(campaign.brief.plan):
-            sentences.append(how.format(campaign.brief))
+        if how := _CAMPAIGNS.get(campaign.options.plan):
+            sentences.append(how.format(campaign.options))
     yield Text(" ".join(sentences))
     rows = [
         (
             *(
-                known.target.name,
-                known.target.taxon,
-                len(known.examples),
-                known.round.number if known.has_labels else None,
+                state.target.name,
+                state.target.taxon,
+                len(state.examples),
+                state.round.number if state.has_labels else None,
             ),
             *map(
-                list(known.labels.values()).count, (Answer.POSITIVE, Answer.NEGATIVE, Answer.UNSURE)
+                list(state.labels.values()).count, (Answer.POSITIVE, Answer.NEGATIVE, Answer.UNSURE)
             ),
         )
-        for known in knowledge
+        for state in states
     ]
     columns = ["target", "taxon", "examples", "round", "positive", "negative", "unsure"]
     yield Table("targets", "Labels, and the round that this report uses.", columns, rows)

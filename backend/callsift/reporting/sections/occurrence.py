@@ -7,20 +7,20 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
-from callsift.learning.knowledge import Knowledge
+from callsift.learning.state import TargetState
 from callsift.reporting import drawing, maps
 from callsift.reporting.document import Figure, Item, MissingError, Table, Text
 from callsift.reporting.presence import AtSite
-from callsift.reporting.surveys import State, Survey
+from callsift.reporting.surveys import Outcome, Survey
 
 _MOST_TICKS = 10
 
 
-def describe(rows: Sequence[AtSite], known: Knowledge, survey: Survey | None) -> Iterator[Item]:
+def describe(rows: Sequence[AtSite], state: TargetState, survey: Survey | None) -> Iterator[Item]:
     heads, unit = ["site", "region", "presence"], survey and survey.occasion
     if survey:
         yield Text(
-            f"From {survey.campaign.name} ({survey.campaign.brief}). Only clips that a person "
+            f"From {survey.campaign.name} ({survey.campaign.options}). Only clips that a person "
             "confirmed count. Positives from other plans, which search unequally, are incidental."
         )
         yield from survey.caveats()
@@ -36,7 +36,7 @@ def describe(rows: Sequence[AtSite], known: Knowledge, survey: Survey | None) ->
         )
     table = [
         [
-            *(each.site.name, each.site.region, str(each.state)),
+            *(each.site.name, each.site.region, str(each.outcome)),
             *((each.recorded, each.checked, each.detected, each.share) if unit else ()),
             *(each.incidental, each.clips_checked),
         ]
@@ -48,7 +48,7 @@ def describe(rows: Sequence[AtSite], known: Knowledge, survey: Survey | None) ->
     )
     yield Table("sites", caption, heads, table)
     if survey and unit:
-        yield _history(survey, known)
+        yield _history(survey, state)
     if not (placed := [each for each in rows if each.site.latitude is not None]):
         raise MissingError("A map needs the sites' positions.", "callsift import sites FILE")
     caption = (
@@ -58,23 +58,25 @@ def describe(rows: Sequence[AtSite], known: Knowledge, survey: Survey | None) ->
         caption += f" Sites without a position are not shown: {absent}."
     yield maps.sites(
         caption,
-        [(each.site, each.state, each.share) for each in placed],
+        [(each.site, each.outcome, each.share) for each in placed],
         f"share of {unit}s" if unit else None,
     )
 
 
-def _history(survey: Survey, known: Knowledge) -> Figure:
-    sites, occasions, states = survey.sites, survey.occasions, survey.states[known.target]
-    grid = [[states.get((site, when), State.NOT_RECORDED) for when in occasions] for site in sites]
+def _history(survey: Survey, state: TargetState) -> Figure:
+    sites, occasions, outcomes = survey.sites, survey.occasions, survey.outcomes[state.target]
+    grid = [
+        [outcomes.get((site, when), Outcome.NOT_RECORDED) for when in occasions] for site in sites
+    ]
 
     def panel(axes: Axes) -> None:
-        colours = ListedColormap([maps.FILLS[state] for state in State])
+        colours = ListedColormap([maps.FILLS[outcome] for outcome in Outcome])
         is_small = len(sites) * len(occasions) < 2000
         axes.pcolormesh(
             np.array(grid),
             cmap=colours,
             vmin=0,
-            vmax=max(State),
+            vmax=max(Outcome),
             ec="white",
             lw=is_small,
             rasterized=not is_small,
@@ -84,7 +86,8 @@ def _history(survey: Survey, known: Knowledge) -> Figure:
         axes.set_yticks(np.arange(len(sites)) + 0.5, sites)
         axes.set(xlabel=str(survey.occasion), ylim=(len(sites), 0))
         keys = [
-            Patch(fc=maps.FILLS[state], ec=drawing.GREY, label=str(state)) for state in maps.KEY
+            Patch(fc=maps.FILLS[outcome], ec=drawing.GREY, label=str(outcome))
+            for outcome in maps.KEY
         ]
         axes.legend(handles=keys, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4)
 

@@ -12,7 +12,7 @@ from callsift.core.options import Key
 from callsift.core.text import fold, listed
 from callsift.reporting import drawing
 from callsift.reporting.document import Item, MissingError, Table, Text, command
-from callsift.reporting.surveys import Cell, State, Survey, together
+from callsift.reporting.surveys import Cell, Outcome, Survey, together
 
 Taxon = tuple[str, str]  # its group and its name
 _ALL = "all"
@@ -20,18 +20,21 @@ _ALL = "all"
 
 def by_site(survey: Survey, places: Iterable[Site]) -> Iterator[Item]:
     survey.require_sites()
-    states, sites = _taxa(survey, lambda cell: cell[0]), survey.sites
+    outcomes, sites = _taxa(survey, lambda cell: cell[0]), survey.sites
     yield Text(
-        f"From {survey.campaign.name} ({survey.campaign.brief}). Targets of one taxon count once, "
-        "and only if a person confirmed them. A count is a minimum while some taxa are not checked."
+        f"From {survey.campaign.name} ({survey.campaign.options}). Targets of one taxon count "
+        "once, and only if a person confirmed them. A count is a minimum while some taxa are not "
+        "checked."
     )
     yield from survey.caveats()
     if survey.unasked:
         lack = f"Not counted, because it did not ask about them: {listed(survey.unasked)}."
         yield Text(lack, is_caveat=True)
-    rows = [[*taxon, *(str(states[site][taxon]) for site in sites)] for taxon in states[sites[0]]]
+    rows = [
+        [*taxon, *(str(outcomes[site][taxon]) for site in sites)] for taxon in outcomes[sites[0]]
+    ]
     yield Table("species-by-site", "Each taxon at each site.", ["group", "taxon", *sites], rows)
-    counts = _counts(states)
+    counts = _counts(outcomes)
     yield Table(
         "richness-by-site",
         "Taxa per site.",
@@ -106,37 +109,42 @@ def by_month(survey: Survey) -> Iterator[Item]:
     )
 
 
-def _taxa(survey: Survey, unit: Callable[[Cell], str]) -> dict[str, dict[Taxon, State]]:
+def _taxa(survey: Survey, unit: Callable[[Cell], str]) -> dict[str, dict[Taxon, Outcome]]:
     """Each taxon's state in each site or month."""
     spellings: dict[str, str] = {}
-    states: defaultdict[str, defaultdict[Taxon, list[State]]] = defaultdict(
+    outcomes: defaultdict[str, defaultdict[Taxon, list[Outcome]]] = defaultdict(
         lambda: defaultdict(list)
     )
-    for target, cells in survey.states.items():
+    for target, cells in survey.outcomes.items():
         group, name = (
             spellings.setdefault(fold(n), n)
             for n in (target.group or "", target.taxon or target.name)
         )
-        for cell, state in cells.items():
-            states[unit(cell)][group, name].append(state)
+        for cell, outcome in cells.items():
+            outcomes[unit(cell)][group, name].append(outcome)
     return {
         key: {taxon: together(its[taxon]) for taxon in sorted(its)}
-        for key, its in sorted(states.items())
+        for key, its in sorted(outcomes.items())
     }
 
 
-def _counts(states: dict[str, dict[Taxon, State]]) -> list[tuple[str, str, int, int]]:
+def _counts(outcomes: dict[str, dict[Taxon, Outcome]]) -> list[tuple[str, str, int, int]]:
     """For each unit and group: the taxa found, and those not checked."""
     rows = []
-    for unit, taxa in states.items():
+    for unit, taxa in outcomes.items():
         for group in [*sorted({group for group, _ in taxa} - {"", _ALL}), _ALL]:
             names = defaultdict(list)  # a taxon in two groups is still one
-            for (its_group, name), state in taxa.items():
+            for (its_group, name), outcome in taxa.items():
                 if group in (_ALL, its_group):
-                    names[name].append(state)
+                    names[name].append(outcome)
             its = list(map(together, names.values()))
             rows.append(
-                (unit, group, its.count(State.FOUND), sum(not state.is_decided for state in its))
+                (
+                    unit,
+                    group,
+                    its.count(Outcome.FOUND),
+                    sum(not outcome.is_decided for outcome in its),
+                )
             )
     return rows
 

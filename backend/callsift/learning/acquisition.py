@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from callsift.core.concurrency import one_blas_thread
 from callsift.core.framing import IDS_A_RECORDING
 from callsift.core.units import Floats, Integers
-from callsift.learning.knowledge import Knowledge
+from callsift.learning.state import TargetState
 from callsift.learning.training import centred
 from callsift.store.rows import unit_length
 
@@ -38,33 +38,33 @@ WEIGHTS_WHEN_LOST = {
 }
 
 
-def adjacent(known: Knowledge, ids: Integers) -> Integers:
+def adjacent(state: TargetState, ids: Integers) -> Integers:
     """(ids, 2): the segments just before and after, which need not exist."""
-    step = known.archive.framing.reach + 1
+    step = state.archive.framing.reach + 1
     return np.column_stack([ids - step, ids + step])
 
 
-def promise(known: Knowledge, candidates: Integers, queued: Integers) -> NDArray[np.float64]:
+def priorities(state: TargetState, candidates: Integers, queued: Integers) -> NDArray[np.float64]:
     """Higher is better. `queued` have been asked and not yet answered."""
-    positives, negatives = (known.newest(kind, _LABELS_OF_A_KIND) for kind in (True, False))
+    positives, negatives = (state.newest(kind, _LABELS_OF_A_KIND) for kind in (True, False))
     weights = WEIGHTS if len(positives) else WEIGHTS_WHEN_LOST
     if not len(positives):
         negatives = np.append(negatives, queued[-_LABELS_OF_A_KIND:])  # as they most likely are
     with one_blas_thread():
-        clues = _likenesses(known, candidates, positives, negatives) | _context(
-            known, candidates, queued
+        clues = _likenesses(state, candidates, positives, negatives) | _context(
+            state, candidates, queued
         )
     return np.asarray(np.dot(list(weights.values()), [clues[name] for name in weights]))
 
 
 def _likenesses(
-    known: Knowledge, candidates: Integers, positives: Integers, negatives: Integers
+    state: TargetState, candidates: Integers, positives: Integers, negatives: Integers
 ) -> dict[str, Floats]:
-    stored = known.archive.rows(np.concatenate([positives, negatives, candidates])).embeddings()
+    stored = state.archive.rows(np.concatenate([positives, negatives, candidates])).embeddings()
     units = unit_length(
-        centred(known.archive, np.vstack([known.example_embeddings, stored])) + 1e-12
+        centred(state.archive, np.vstack([state.example_embeddings, stored])) + 1e-12
     )
-    calls, first = len(known.examples) + len(positives), len(units) - len(candidates)
+    calls, first = len(state.examples) + len(positives), len(units) - len(candidates)
     cosines = units @ units.T
     np.fill_diagonal(cosines, -1)
     nearest = np.sort(cosines, axis=1)[:, -_NEIGHBOURS:]
@@ -78,7 +78,7 @@ def _likenesses(
     for _ in range(10):
         spread[first:] = 0.8 * links @ spread
     return {
-        "like an example": cosines[first:, : len(known.examples)].max(axis=1),
+        "like an example": cosines[first:, : len(state.examples)].max(axis=1),
         "like the positives": cosines[first:, :calls].mean(axis=1),
         "like a negative": cosines[first:, calls:first].max(axis=1, initial=0),
         "linked to positives": spread[first:],
@@ -86,12 +86,12 @@ def _likenesses(
     }
 
 
-def _context(known: Knowledge, candidates: Integers, queued: Integers) -> dict[str, Floats]:
-    archive, beside = known.archive, adjacent(known, candidates)
+def _context(state: TargetState, candidates: Integers, queued: Integers) -> dict[str, Floats]:
+    archive, beside = state.archive, adjacent(state, candidates)
     held = archive.holds(beside.ravel()).reshape(beside.shape)
     trio = np.column_stack([candidates, np.where(held, beside, candidates[:, None])])
-    scores = known.scorer().merits(archive.rows(trio.ravel())).reshape(trio.shape)
-    positives, negatives = known.ids[known.is_target], known.ids[~known.is_target]
+    scores = state.scorer().merits(archive.rows(trio.ravel())).reshape(trio.shape)
+    positives, negatives = state.ids[state.is_target], state.ids[~state.is_target]
     is_by_positive, is_by_negative = (
         np.isin(beside, ids).any(axis=1) for ids in (positives, negatives)
     )

@@ -22,7 +22,7 @@ SEED = 0
 _PRECEDENCE = (Answer.NEGATIVE, Answer.UNSURE, Answer.POSITIVE)
 
 
-class Knowledge:
+class TargetState:
     """It stores nothing, so a simulation can use it too."""
 
     def __init__(
@@ -102,7 +102,7 @@ class Knowledge:
         return hashlib.sha256(np.concatenate(parts, dtype="<i8").tobytes()).hexdigest()
 
 
-class Recorded(Knowledge):
+class StoredTargetState(TargetState):
     """What the workspace knows now, or knew at an earlier round."""
 
     def __init__(

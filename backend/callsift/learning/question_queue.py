@@ -14,8 +14,8 @@ import numpy as np
 from callsift.core.framing import IDS_A_RECORDING
 from callsift.core.nouns import Question, Target
 from callsift.core.units import Integers
-from callsift.learning.knowledge import Knowledge, Recorded
 from callsift.learning.plans import Planner
+from callsift.learning.state import StoredTargetState, TargetState
 from callsift.ranking import scan
 from callsift.store import files, recordings, verdicts
 from callsift.store.archive import Archive
@@ -28,7 +28,7 @@ _WORTH_A_SHORTLIST = 500_000  # segments; fewer are scanned in a few hundredths 
 _SHORTEST_FOR_A_GROUP = 100
 
 
-class Agenda:
+class QuestionQueue:
     """Its methods belong to one thread."""
 
     def __init__(self, planner: Planner, archive: Archive) -> None:
@@ -38,7 +38,7 @@ class Agenda:
         self._rounds, self._scans = ThreadPoolExecutor(1, "rounds"), ThreadPoolExecutor(1, "scans")
         self._coming: dict[Target, Future[None]] = {}
         self._scanning: Future[list[Target]] | None = None
-        self._known: dict[Target, Knowledge] = {}
+        self._states: dict[Target, TargetState] = {}
         self._ready: dict[Target, list[Question]] = {}
         self._shortlists: dict[Target, Integers] = {}
         self._outdated: set[Target] = set()  # their shortlists are
@@ -70,7 +70,7 @@ class Agenda:
             if rescan:
                 self._outdated.add(target)
 
-    def tend(self) -> None:
+    def refresh_shortlists(self) -> None:
         """Keep the shortlists fresh, and notice a drive that is back."""
         if self._scanning and self._scanning.done():
             self.rerank(self._scanning.result(), rescan=False)
@@ -113,7 +113,7 @@ class Agenda:
         if target in self._coming or self._heard.get(target) == latest:
             return False
         self._heard[target] = latest
-        return verdicts.standing(self._catalogue, target) != self._known[target].verdicts
+        return verdicts.standing(self._catalogue, target) != self._states[target].verdicts
 
     def _usable(self, target: Target) -> Iterator[Question]:
         ready = self._ready[target]
@@ -124,10 +124,10 @@ class Agenda:
             elif recording not in self._unplayable and self._is_playable(recording):
                 yield question
 
-    def _learn(self, target: Target) -> Knowledge:
-        known = self._known[target] = Recorded(self._catalogue, self._archive, target)
-        self._archive = known.archive
-        return known
+    def _learn(self, target: Target) -> TargetState:
+        state = self._states[target] = StoredTargetState(self._catalogue, self._archive, target)
+        self._archive = state.archive
+        return state
 
     def _rank(self, target: Target) -> None:
         pool = self._playable(self.planner.grouping.pool)
@@ -144,19 +144,19 @@ class Agenda:
 
     def _rescan(self, targets: set[Target], rounds: list[Future[None]]) -> list[Target]:
         wait([each for each in rounds if not each.cancelled()], 5)
-        self._shortlist([self._known[target] for target in targets], threads=1)  # leaves a core
+        self._shortlist([self._states[target] for target in targets], threads=1)  # leaves a core
         return list(targets)
 
-    def _shortlist(self, knowledge: list[Knowledge], threads: int | None) -> None:
+    def _shortlist(self, states: list[TargetState], threads: int | None) -> None:
         grouping = self.planner.grouping
         length = max(_SHORTEST_FOR_A_GROUP, SHORTLIST // len(grouping.groups))
-        length += max(len(known.verdicts) for known in knowledge) // len(grouping.groups)
-        scorers = [self.planner.scorer(known) for known in knowledge]
+        length += max(len(state.verdicts) for state in states) // len(grouping.groups)
+        scorers = [self.planner.scorer(state) for state in states]
         pool = self._playable(grouping.pool)
         rankings = scan.best(self._archive, pool, scorers, length, threads, lambda: self._closing)
-        for known, ranking in zip(knowledge, rankings, strict=True):
+        for state, ranking in zip(states, rankings, strict=True):
             if not self._closing:
-                self._shortlists[known.target] = np.sort(ranking.ids)
+                self._shortlists[state.target] = np.sort(ranking.ids)
 
     def _is_playable(self, number: int) -> bool:
         recording = recordings.get(self._catalogue, number)
