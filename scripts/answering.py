@@ -69,7 +69,7 @@ def answer(
         project = campaigns.add_project(catalogue, campaign, 0, "")
         campaigns.use_project(catalogue, campaign, project, None)
         with closing(
-            QuestionQueue(plans.planner(catalogue, campaign), Archive(catalogue))
+            QuestionQueue(plans.for_campaign(catalogue, campaign), Archive(catalogue))
         ) as question_queue:
             question_queue.prepare()
             while len(asked) < limit:
@@ -82,7 +82,9 @@ def answer(
                 source = recordings.get(catalogue, number)
                 verdict = judge(target.name, source.path, start_us / SECOND, end_us / SECOND)
                 given = Annotation(1, annotator, Answer(verdict), "2024-11-11T00:00:00Z", None)
-                verdicts.reconcile(catalogue, task.key, 1, [given])
+                verdicts.reconcile(
+                    catalogue, task.key, 1, [given], overrides=question_queue.plan.overrides
+                )
                 asked.append(
                     Asked(target.name, source.site.name, source.path, start_us / SECOND, verdict)
                 )
@@ -92,7 +94,7 @@ def answer(
 
 
 def _next(question_queue: QuestionQueue) -> Question | None:
-    for target in question_queue.planner.campaign.targets:
+    for target in question_queue.plan.campaign.targets:
         for _ in range(2):  # the first may only set off a new ranking
             question_queue.wait(None)
             if question := question_queue.take(target):

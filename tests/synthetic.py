@@ -8,7 +8,7 @@ import numpy as np
 from callsift.core.campaigns import PlanOptions
 from callsift.core.nouns import Annotation, Answer, Question, Role, Segment
 from callsift.core.units import SECOND
-from callsift.learning.plans import open_campaign
+from callsift.learning.campaigns import open_campaign
 from callsift.store import campaigns, examples, recordings, shards, tasks, verdicts
 from callsift.store.shards import Piece
 
@@ -32,7 +32,7 @@ def store(catalogue, name, pieces):
 
 def answer(catalogue, target, segment, verdict, annotator="ann", campaign=None):
     """Record a verdict the way a campaign does. Returns its task's key."""
-    campaign = campaign or open_campaign(catalogue, [target], PlanOptions())
+    campaign = campaign or open_campaign(catalogue, [target], PlanOptions("build"))
     [project] = campaigns.projects(catalogue, campaign) or [
         campaigns.add_project(catalogue, campaign, 0, "")
     ]

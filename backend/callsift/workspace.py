@@ -13,7 +13,7 @@ from callsift.core.errors import CallsiftError
 from callsift.core.files import output_file
 from callsift.core.framing import Framing
 from callsift.core.nouns import Example, Site, Target
-from callsift.core.options import Device, Format, Layout, Metric, Plan, Split, one_of
+from callsift.core.options import DEFAULT_PLAN, Device, Format, Layout, Metric, Split, one_of
 from callsift.core.selection import Hours, Selection
 from callsift.core.text import checked_name
 from callsift.encoders import Encoder, encoder_named
@@ -237,17 +237,18 @@ class Workspace:
 
         They are ranked by the recogniser once there are labels, unless `metric` is given.
         """
+        from callsift.learning import plans
         from callsift.learning.search import search
 
         options = PlanOptions.parse(
-            Plan.BEST, Selection.parse(**where), metric=metric, round=round, per=per, top=top
+            "best", Selection.parse(**where), metric=metric, round=round, per=per, top=top
         )
-        return search(self._catalogue, self._targets(names), options)
+        return search(self._catalogue, self._targets(names), plans.completed(options))
 
     def plan(
         self,
         *names: str,
-        plan: str = Plan.BUILD,
+        plan: str = DEFAULT_PLAN,
         metric: str | None = None,
         round: int | None = None,
         per: str | Sequence[str] = (),
@@ -261,6 +262,7 @@ class Workspace:
     ) -> "CampaignStatus":
         """Create a campaign, or find the one with these targets and options."""
         from callsift.learning import plans, status
+        from callsift.learning.campaigns import open_campaign
 
         options = PlanOptions.parse(
             plan,
@@ -273,8 +275,10 @@ class Workspace:
             size=size,
         )
         team = Team.parse(annotators, fraction)
-        campaign = plans.open_campaign(self._catalogue, self._targets(names), options, name, team)
-        return status.of_campaign(plans.planner(self._catalogue, campaign))
+        campaign = open_campaign(
+            self._catalogue, self._targets(names), plans.completed(options), name, team
+        )
+        return status.of_campaign(plans.for_campaign(self._catalogue, campaign))
 
     def serve(
         self,

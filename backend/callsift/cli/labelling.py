@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 
 from callsift.cli import options
 from callsift.cli.options import opened
-from callsift.core.options import BACKEND_PORT, STUDIO_PORT, Plan
+from callsift.core.options import BACKEND_PORT, DEFAULT_PLAN, STUDIO_PORT
 
 if TYPE_CHECKING:
     from callsift.studio.connection import Connection
@@ -77,7 +77,7 @@ def label(
     targets: options.Targets = None,
     every: options.AllTargets = False,
     group: options.Group = None,
-    plan: Annotated[Plan, Option(case_sensitive=False, help="What to ask next.")] = Plan.BUILD,
+    plan: options.Plan = DEFAULT_PLAN,
     per: options.Per = None,
     top: Annotated[int | None, Option(min=1, help="For best: clips from each group.")] = None,
     give_up: Annotated[
@@ -112,15 +112,7 @@ def label(
     scheduler: options.Scheduler = None,
     workspace: options.WorkspaceFolder = None,
 ) -> None:
-    """Check clips in Label Studio. The same command resumes the same campaign.
-
-    \b
-    build     trains a recogniser as you go
-    best      asks the best clips of each group, such as each site and night
-    presence  asks until each site has a positive, or is given up
-    review    asks an expert about ties, unsure clips and each site's best positive
-    audit     asks a blind random sample, which gives precision and recall
-    """
+    """Check clips in Label Studio. The same command resumes the same campaign."""
     from callsift.cli import steps
 
     with opened(workspace, scheduler) as work:

@@ -17,6 +17,12 @@ def _workspace(context: Context, given: Path | None) -> Path | None:
     return given or before
 
 
+def _plan(name: str) -> str:
+    if name.lower() not in options.PLANS:
+        raise BadParameter(f"'{name}' is not one of {', '.join(options.PLANS)}.")
+    return name
+
+
 WorkspaceFolder = Annotated[
     Path | None,
     Option(
@@ -33,6 +39,14 @@ Model = Annotated[
 Metric = Annotated[
     options.Metric | None,
     Option(case_sensitive=False, help="How nearness to an example is measured."),
+]
+Plan = Annotated[
+    str,
+    Option(
+        metavar=f"[{'|'.join(options.PLANS)}]",
+        help=" ".join(f"`{name}` {summary}." for name, summary in options.PLANS.items()),
+        callback=_plan,
+    ),
 ]
 Url = Annotated[
     str | None,

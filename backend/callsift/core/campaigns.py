@@ -2,33 +2,22 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Self
 
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Target
-from callsift.core.options import Key, Metric, Plan, one_of
+from callsift.core.options import Key, Metric, one_of
 from callsift.core.selection import Selection
-from callsift.core.text import fold
 
 MOST_ANNOTATORS = 20
-
-_TAKEN_BY = {
-    "per": (Plan.BEST, Plan.PRESENCE),
-    "top": (Plan.BEST,),
-    "give_up": (Plan.PRESENCE,),
-    "size": (Plan.AUDIT,),
-    "round": (Plan.BEST, Plan.AUDIT),
-    "metric": (Plan.BUILD, Plan.BEST, Plan.PRESENCE, Plan.AUDIT),
-}
-_SMALLEST_AUDIT = 50
 
 
 @dataclass(frozen=True)
 class PlanOptions:
-    """A plan and its options."""
+    """A plan's name and its options. Each plan says which of them it takes."""
 
-    plan: Plan = Plan.BUILD
+    plan: str
     selection: Selection = field(default_factory=Selection)
     metric: Metric | None = None
     round: int | None = None
@@ -50,36 +39,17 @@ class PlanOptions:
         give_up: int | None = None,
         size: int | None = None,
     ) -> Self:
+        """Read options as they were typed. `plans.completed` then checks them against the plan."""
         chosen = one_of(Metric, metric, "--metric") if metric else None
-        given = cls(
-            one_of(Plan, plan, "--plan"), selection, chosen, round, _keys(per), top, give_up, size
-        )
-        given._check()
-        match given.plan:
-            case Plan.BEST:
-                return replace(given, top=top or (1 if given.per else 100))
-            case Plan.PRESENCE:
-                return replace(given, per=given.per or (Key.SITE,), give_up=give_up or 20)
-            case Plan.AUDIT:
-                return replace(given, size=size or 300)
-        return given
+        return cls(plan.strip().lower(), selection, chosen, round, _keys(per), top, give_up, size)
 
-    @property
-    def is_frozen(self) -> bool:
-        return self.plan in (Plan.BEST, Plan.AUDIT)
-
-    def is_like(self, other: Self) -> bool:
-        """Whether the two make the same campaign. Other plans only start from their metric."""
-
-        def essence(options: PlanOptions) -> PlanOptions:
-            places = options.selection.sites, options.selection.regions
-            sites, regions = (tuple(sorted(set(map(fold, names)))) for names in places)
-            selection = replace(options.selection, sites=sites, regions=regions)
-            return replace(
-                options, selection=selection, metric=options.metric if options.is_frozen else None
-            )
-
-        return essence(self) == essence(other)
+    def given(self) -> dict[str, object]:
+        """Return the options that have a value, apart from the plan and the selection."""
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if name not in ("plan", "selection") and value not in (None, ())
+        }
 
     def __str__(self) -> str:
         parts = (
@@ -87,7 +57,7 @@ class PlanOptions:
             self.top not in (None, 1) and f"top {self.top}",
             self.give_up and f"giving up after {self.give_up}",
             self.size and f"of {self.size}",
-            self.is_frozen and self.metric and f"by {self.metric} distance",
+            self.metric and f"by {self.metric} distance",
             self.round and f"by round {self.round}",
             str(self.selection),
         )
@@ -96,26 +66,12 @@ class PlanOptions:
     def to_json(self) -> str:
         where = self.selection
         selection = where.sites, where.regions, where.since, where.until, str(where.hours or "")
-        stored = {name: getattr(self, name) for name in _TAKEN_BY}
-        return json.dumps({"selection": selection, **stored}, default=str)
+        return json.dumps({"selection": selection, **self.given()}, default=str)
 
     @classmethod
     def from_json(cls, plan: str, text: str) -> Self:
         stored = json.loads(text)
         return cls.parse(plan, Selection.parse(*stored.pop("selection")), **stored)
-
-    def _check(self) -> None:
-        for name, plans in _TAKEN_BY.items():
-            option, value = f"--{name.replace('_', '-')}", getattr(self, name)
-            if value not in (None, ()) and self.plan not in plans:
-                raise CallsiftError(f"{option} goes with --plan {' or '.join(plans)}.")
-            least = _SMALLEST_AUDIT if name == "size" else 1
-            if isinstance(value, int) and not least <= value < 2**31:
-                raise CallsiftError(f"{option} must be at least {least}, and under two billion.")
-        if Key.EXAMPLE in self.per and (self.plan != Plan.BEST or self.round):
-            raise CallsiftError(
-                "--per example ranks by distance, in `search` and --plan best only."
-            )
 
 
 @dataclass(frozen=True)

@@ -8,18 +8,20 @@ from callsift.core.errors import CallsiftError
 BACKEND_PORT = 9090
 STUDIO_PORT = 8080
 
+# Each plan is the module of that name in `callsift.learning.plans`. This is its only registration.
+PLANS = {
+    "build": "trains a recogniser as you go",
+    "best": "asks the best clips of each group, such as each site and night",
+    "presence": "asks until each site has a positive, or is given up",
+    "review": "asks an expert about ties, unsure clips and each site's best positive",
+    "audit": "asks a blind random sample, which gives precision and recall",
+}
+DEFAULT_PLAN = "build"
+
 
 class Metric(StrEnum):
     CENTRED = "centred"
     EUCLIDEAN = "euclidean"
-
-
-class Plan(StrEnum):
-    BUILD = "build"
-    BEST = "best"
-    PRESENCE = "presence"
-    REVIEW = "review"
-    AUDIT = "audit"
 
 
 class Key(StrEnum):

@@ -14,7 +14,7 @@ import numpy as np
 from callsift.core.framing import IDS_A_RECORDING
 from callsift.core.nouns import Question, Target
 from callsift.core.units import Integers
-from callsift.learning.plans import Planner
+from callsift.learning.plans import Plan
 from callsift.learning.state import StoredTargetState, TargetState
 from callsift.ranking import scan
 from callsift.store import files, recordings, verdicts
@@ -31,9 +31,9 @@ _SHORTEST_FOR_A_GROUP = 100
 class QuestionQueue:
     """Its methods belong to one thread."""
 
-    def __init__(self, planner: Planner, archive: Archive) -> None:
-        self.planner = planner
-        self._catalogue = planner.catalogue
+    def __init__(self, plan: Plan, archive: Archive) -> None:
+        self.plan = plan
+        self._catalogue = plan.catalogue
         self._archive = archive
         self._rounds, self._scans = ThreadPoolExecutor(1, "rounds"), ThreadPoolExecutor(1, "scans")
         self._coming: dict[Target, Future[None]] = {}
@@ -49,7 +49,7 @@ class QuestionQueue:
         self._warned = False
 
     def prepare(self) -> None:
-        targets = self.planner.campaign.targets
+        targets = self.plan.campaign.targets
         if self._needs_shortlists():
             self._shortlist([self._learn(target) for target in targets], threads=None)
         for target in targets:
@@ -84,7 +84,7 @@ class QuestionQueue:
             sample = recordings.get(self._catalogue, random.choice(list(self._unplayable)))
             if sample.path.exists() and self._is_playable(sample.id):
                 self._unplayable = set()
-                self.rerank(self.planner.campaign.targets)
+                self.rerank(self.plan.campaign.targets)
 
     def wait(self, seconds: float | None) -> None:
         """Give the rounds in training this long. Their errors are raised here."""
@@ -96,7 +96,7 @@ class QuestionQueue:
     def take(self, target: Target) -> Question | None:
         """The best question that is ready, has no task yet and can be played."""
         unplayable = len(self._unplayable)
-        if question := self.planner.choose(target, self._usable(target)):
+        if question := self.plan.choose(target, self._usable(target)):
             self._taken.add(target)
         elif target in self._taken or len(self._unplayable) > unplayable or self._has_news(target):
             self.rerank([target])  # there may be more below
@@ -119,7 +119,7 @@ class QuestionQueue:
         ready = self._ready[target]
         for question in list(ready):
             recording = question.segment.recording
-            if self.planner.is_asked(question):
+            if self.plan.is_asked(question):
                 ready.remove(question)
             elif recording not in self._unplayable and self._is_playable(recording):
                 yield question
@@ -130,17 +130,17 @@ class QuestionQueue:
         return state
 
     def _rank(self, target: Target) -> None:
-        pool = self._playable(self.planner.grouping.pool)
+        pool = self._playable(self.plan.grouping.pool)
         if target in self._shortlists:
             pool = pool.only(self._shortlists[target])
-        self._ready[target] = self.planner.rank(self._learn(target), pool)
+        self._ready[target] = self.plan.rank(self._learn(target), pool)
 
     def _playable(self, pool: Pool) -> Pool:
         firsts = np.array(list(self._unplayable), np.int64) * IDS_A_RECORDING
         return pool.without(firsts, firsts + IDS_A_RECORDING) if len(firsts) else pool
 
     def _needs_shortlists(self) -> bool:
-        return self.planner.adapts and self._archive.pool.size > _WORTH_A_SHORTLIST
+        return self.plan.adapts and self._archive.pool.size > _WORTH_A_SHORTLIST
 
     def _rescan(self, targets: set[Target], rounds: list[Future[None]]) -> list[Target]:
         wait([each for each in rounds if not each.cancelled()], 5)
@@ -148,10 +148,10 @@ class QuestionQueue:
         return list(targets)
 
     def _shortlist(self, states: list[TargetState], threads: int | None) -> None:
-        grouping = self.planner.grouping
+        grouping = self.plan.grouping
         length = max(_SHORTEST_FOR_A_GROUP, SHORTLIST // len(grouping.groups))
         length += max(len(state.verdicts) for state in states) // len(grouping.groups)
-        scorers = [self.planner.scorer(state) for state in states]
+        scorers = [self.plan.scorer(state) for state in states]
         pool = self._playable(grouping.pool)
         rankings = scan.best(self._archive, pool, scorers, length, threads, lambda: self._closing)
         for state, ranking in zip(states, rankings, strict=True):

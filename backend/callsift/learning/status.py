@@ -91,13 +91,13 @@ def of_target(catalogue: Catalogue, target: Target) -> TargetStatus:
     )
 
 
-def of_campaign(planner: plans.Planner) -> CampaignStatus:
-    campaign, progress = planner.campaign, planner.progress()
-    short = tasks.short_of_opinions(planner.catalogue, campaign)
+def of_campaign(plan: plans.Plan) -> CampaignStatus:
+    campaign, progress = plan.campaign, plan.progress()
+    short = tasks.short_of_opinions(plan.catalogue, campaign)
     return CampaignStatus(
         name=campaign.name,
         plan=campaign.options.plan,
-        options=str(campaign.options),
+        options=str(plan.defining(campaign.options)),
         targets=[target.name for target in campaign.targets],
         done=progress.done,
         total=progress.total,
@@ -159,13 +159,13 @@ def of_workspace(catalogue: Catalogue) -> Status:
 
 def _of_stored(catalogue: Catalogue, campaign: Campaign) -> CampaignStatus:
     try:
-        return of_campaign(plans.planner(catalogue, campaign))
+        return of_campaign(plans.for_campaign(catalogue, campaign))
     except CallsiftError as error:  # such as a site that has since been renamed
         names, options = [target.name for target in campaign.targets], campaign.options
         return CampaignStatus(
             campaign.name,
             options.plan,
-            str(options),
+            str(plans.named(options.plan).defining(options)),
             names,
             0,
             None,

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from callsift.core.campaigns import ALREADY_LABELLED, Campaign, Stratum
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Answer, Question, Recording
-from callsift.core.options import Metric, Plan
+from callsift.core.options import Metric
+from callsift.learning import plans
 from callsift.learning.state import TargetState
 from callsift.ranking.scorers import confidence_of
 from callsift.reporting.document import MissingError, command
@@ -65,9 +66,9 @@ def latest(catalogue: Catalogue, state: TargetState, name: str | None = None) ->
     found = [
         each
         for each in ([campaigns.named(catalogue, name)] if name else campaigns.every(catalogue))
-        if each.options.plan == Plan.AUDIT and campaigns.strata(catalogue, each, state.target)
+        if campaigns.strata(catalogue, each, state.target)
     ]
-    if name and campaigns.named(catalogue, name).options.plan != Plan.AUDIT:
+    if name and not plans.named(campaigns.named(catalogue, name).options.plan).is_random_sample:
         raise CallsiftError(f"{name} is not an audit. `callsift campaigns` shows which are.")
     for campaign in reversed(found):
         if audit := _answered(catalogue, campaign, state):

@@ -2,7 +2,7 @@
 
 import threading
 
-from callsift.core.options import Plan
+from callsift.learning import plans
 from callsift.learning.search import target_states
 from callsift.reporting import page
 from callsift.reporting.report import Choices, Report
@@ -14,7 +14,7 @@ _one_at_a_time = threading.Lock()  # labelling needs the other cores
 
 def of_campaign(catalogue: Catalogue, number: int) -> str:
     campaign = campaigns.get(catalogue, number)
-    choices = Choices(campaign.name if campaign.options.plan == Plan.BEST else None)
+    choices = Choices(campaign.name if plans.named(campaign.options.plan).is_survey else None)
     with _one_at_a_time:
         report = Report(catalogue, target_states(catalogue, campaign.targets, None), choices)
         return page.html(report.title, list(report.sections()))

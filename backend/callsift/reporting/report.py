@@ -7,8 +7,8 @@ from functools import cache, cached_property
 
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Site
-from callsift.core.options import Plan, Split
-from callsift.learning import status
+from callsift.core.options import Split
+from callsift.learning import plans, status
 from callsift.learning.state import StoredTargetState
 from callsift.reporting import audits, presence, splits, surveys
 from callsift.reporting.document import Item, MissingError, Section, Text
@@ -26,13 +26,6 @@ from callsift.store import campaigns
 from callsift.store.catalogue import Catalogue
 
 _MOST_IN_FULL = 5  # targets; beyond that a report would be too large to open
-_ORIGINS = {
-    Plan.BUILD: "chosen for their high scores as the recogniser learnt",
-    Plan.BEST: "chosen as the best of their groups",
-    Plan.PRESENCE: "chosen for their high scores at each site",
-    Plan.REVIEW: "from a review",
-    Plan.AUDIT: "from an audit, which favours high scores",
-}
 
 
 @dataclass(frozen=True)
@@ -117,7 +110,7 @@ class Report:
         compared = cache(lambda: splits.compare(catalogue, state, choices.split))
         origins: dict[int | None, str] = {
             None: "imported",
-            **{each.id: _ORIGINS[each.options.plan] for each in self._campaigns},
+            **{each.id: plans.named(each.options.plan).origin for each in self._campaigns},
         }
         yield Section.of(
             "Distance against the classifier",

@@ -9,8 +9,9 @@ from enum import IntEnum
 from callsift.core.campaigns import Campaign
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Answer, Role, Segment, Target
-from callsift.core.options import Key, Plan
+from callsift.core.options import Key
 from callsift.core.text import counted, listed
+from callsift.learning import plans
 from callsift.learning.state import TargetState
 from callsift.ranking.groups import divide
 from callsift.reporting.document import MissingError, Text, command
@@ -155,7 +156,7 @@ def _candidates(catalogue: Catalogue, targets: list[Target], name: str | None) -
     found = [
         each
         for each in ([campaigns.named(catalogue, name)] if name else campaigns.every(catalogue))
-        if each.options.plan == Plan.BEST and set(targets) & set(each.targets)
+        if plans.named(each.options.plan).is_survey and set(targets) & set(each.targets)
     ]
     return [each for each in found if not each.closed] or found
 

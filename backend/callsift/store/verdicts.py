@@ -73,7 +73,12 @@ def last_id(catalogue: Catalogue) -> int:
 
 
 def reconcile(
-    catalogue: Catalogue, task: str, studio_task: int, annotations: Sequence[Annotation]
+    catalogue: Catalogue,
+    task: str,
+    studio_task: int,
+    annotations: Sequence[Annotation],
+    *,
+    overrides: bool = False,
 ) -> list[Annotation]:
     """Bring the record in line with all of a task's annotations. Returns what was appended."""
     rows = catalogue.rows(
@@ -95,12 +100,11 @@ def reconcile(
                 """INSERT INTO verdicts (target, recording, start_us, end_us, campaign, task,
                        overrides, studio_task, annotation, annotator, answer, given_at,
                        seconds_spent, note)
-                   SELECT target, recording, start_us, end_us, campaign, key, plan = 'review',
-                          ?, ?, ?, ?, ?, ?, ?
-                   FROM tasks JOIN projects ON projects.id = project
-                   JOIN campaigns ON campaigns.id = campaign WHERE key = ?""",
-                *(studio_task, new.id, new.annotator, new.answer, new.given_at, new.seconds_spent),
-                *(new.note, task),
+                   SELECT target, recording, start_us, end_us, campaign, key,
+                          ?, ?, ?, ?, ?, ?, ?, ?
+                   FROM tasks JOIN projects ON projects.id = project WHERE key = ?""",
+                *(overrides, studio_task, new.id, new.annotator, new.answer, new.given_at),
+                *(new.seconds_spent, new.note, task),
             )
         catalogue.rows(
             """UPDATE tasks SET answers = (SELECT count(*) FROM standing_verdicts WHERE task = key)

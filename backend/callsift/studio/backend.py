@@ -10,7 +10,6 @@ from werkzeug.exceptions import BadRequest
 
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Target
-from callsift.core.options import Plan
 from callsift.store import tasks
 from callsift.store.archive import Archive
 from callsift.store.catalogue import Catalogue
@@ -40,9 +39,7 @@ class Served:
 
     def targets(self, project: int | None) -> list[Target]:
         """Of one project, or of all if it is none of ours."""
-        by_project = {
-            number: each.planner.campaign.targets for number, each in self.feeders.items()
-        }
+        by_project = {number: each.plan.campaign.targets for number, each in self.feeders.items()}
         by_project |= {number: tuple(each.targets) for number, each in self.prelabellers.items()}
         every = [target for its in by_project.values() for target in its]
         return list(by_project.get(project or 0, every))
@@ -104,7 +101,7 @@ def create_app(served: Served) -> Flask:
                 task := tasks.find(catalogue, key)
             ):
                 feeder = served.feeder_of(task.project)
-                if feeder and feeder.planner.options.plan != Plan.AUDIT:  # which is blind
+                if feeder and not feeder.plan.is_blind:
                     return recognisers.for_task(task)
         return {"result": [], "score": None, "model_version": version(latest())}
 

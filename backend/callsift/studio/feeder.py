@@ -7,8 +7,7 @@ import time
 from callsift.core.campaigns import Project
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Question, Task
-from callsift.core.options import Plan
-from callsift.learning.plans.build import SEEDS, SPARES
+from callsift.learning.plans.build import SPARES
 from callsift.learning.question_queue import QuestionQueue
 from callsift.store import tasks
 from callsift.studio.client import Client, StudioError
@@ -31,13 +30,13 @@ class Feeder:
         self, client: Client, project: Project, media: Media, queue: QuestionQueue
     ) -> None:
         self.project = project
-        self.planner = queue.planner
-        self._campaign = queue.planner.campaign
-        self._catalogue = queue.planner.catalogue
+        self.plan = queue.plan
+        self._campaign = queue.plan.campaign
+        self._catalogue = queue.plan.catalogue
         self._client = client
         self._media = media
         self._queue = queue
-        self._reader = Reader(self._catalogue, client, project, media)
+        self._reader = Reader(self._catalogue, client, self._campaign, project, media)
         self._woken = threading.Event()
         self._stopping = False
         self._others_writes = self._catalogue.others_writes()
@@ -92,7 +91,7 @@ class Feeder:
         set_aside, changed = self._reader.set_aside, self._reader.read()
         if (writes := self._catalogue.others_writes()) != self._others_writes:
             self._others_writes = writes  # such as new examples or recordings
-            self.planner.regroup()
+            self.plan.regroup()
             changed = set(self._campaign.targets)
         self._queue.rerank(changed & set(self._campaign.targets))
         now = time.monotonic()
@@ -118,7 +117,7 @@ class Feeder:
     def _wanted(self) -> int:
         """Every spare task was chosen without the verdicts before it, so as few as is safe."""
         people = max(self._reader.active_annotators(), self._campaign.team.annotators)
-        fewest = 0 if self.planner.adapts else _SPARES_OF_A_LIST
+        fewest = 0 if self.plan.adapts else _SPARES_OF_A_LIST
         if time.monotonic() > self._active + _STUCK_SECONDS:
             # A tab that never fetched its picture holds a lock that we cannot see: one a person.
             fewest = max(fewest, min(self._members, _SPARES_OF_A_LIST))
@@ -133,9 +132,9 @@ class Feeder:
                 self._create(task)
         created = tasks.count(self._catalogue, self.project)
         spares = tasks.spares(self._catalogue, self.project)
-        is_new = created == len(waiting) and self._campaign.options.plan == Plan.BUILD
-        missing = max(self._wanted(), SEEDS * is_new) - spares
-        can_wait = missing > 0 and self.planner.adapts and 2 * spares >= self._wanted()
+        is_new = created == len(waiting)
+        missing = max(self._wanted(), self.plan.seeds if is_new else 0) - spares
+        can_wait = missing > 0 and self.plan.adapts and 2 * spares >= self._wanted()
         self._queue.wait(_PATIENCE_SECONDS if can_wait else 0)
         for number in range(created, created + missing):
             if not (question := self._next_question(number)):
@@ -145,7 +144,7 @@ class Feeder:
 
     def _next_question(self, number: int) -> Question | None:
         targets = self._campaign.targets
-        first = number // self.planner.turn if self.planner.turn else 0
+        first = number // self.plan.turn if self.plan.turn else 0
         for offset in range(len(targets)):
             if question := self._queue.take(targets[(first + offset) % len(targets)]):
                 return question
@@ -156,7 +155,7 @@ class Feeder:
 
     def _create(self, task: Task) -> None:
         # Not by import, which stalls for seconds when Label Studio's database is busy.
-        data = self._media.data(task, blind=self._campaign.options.plan == Plan.AUDIT)
+        data = self._media.data(task, blind=self.plan.is_blind)
         body = {"project": self.project.studio_id, "data": data, "overlap": task.opinions}
         tasks.confirm(self._catalogue, task.key, self._client.send("POST", "tasks/", body)["id"])
 

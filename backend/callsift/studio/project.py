@@ -9,7 +9,7 @@ from importlib import resources
 from callsift.core.campaigns import Campaign, Project
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Answer
-from callsift.core.options import Plan
+from callsift.learning import plans
 from callsift.store import campaigns
 from callsift.store.catalogue import Catalogue
 from callsift.studio.client import Client, Json, StudioError
@@ -98,13 +98,14 @@ def config(name: str) -> str:
 
 
 def _create(catalogue: Catalogue, client: Client, campaign: Campaign) -> Project:
+    plan = plans.named(campaign.options.plan)
     title = f"callsift {campaign.name}: {', '.join(target.name for target in campaign.targets)}"
     created = client.send(
         "POST",
         "projects/",
         {
             "title": textwrap.wrap(title, _LONGEST_TITLE, break_on_hyphens=False)[0],
-            "description": str(campaign.options),
+            "description": str(plan.defining(campaign.options)),
             "label_config": config("verdict"),
             "expert_instruction": _INSTRUCTIONS,
             "skip_queue": "IGNORE_SKIPPED",
@@ -114,9 +115,7 @@ def _create(catalogue: Catalogue, client: Client, campaign: Campaign) -> Project
     )
     project = campaigns.add_project(catalogue, campaign, created["id"], created["created_at"])
     hidden = [f"tasks:{column}" for column in _HIDDEN_COLUMNS]
-    numbers = (
-        ["start_s"] if campaign.options.plan == Plan.AUDIT else ["round", "confidence", "start_s"]
-    )
+    numbers = ["start_s"] if plan.is_blind else ["round", "confidence", "start_s"]
     table = {
         "title": "Clips",
         "type": "list",

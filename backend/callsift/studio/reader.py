@@ -5,8 +5,9 @@ import time
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
-from callsift.core.campaigns import Project
+from callsift.core.campaigns import Campaign, Project
 from callsift.core.nouns import Answer, Target
+from callsift.learning import plans
 from callsift.store import tasks, verdicts
 from callsift.store.catalogue import Catalogue
 from callsift.studio.client import Client, Json
@@ -26,12 +27,18 @@ class Reader:
     """Reading the same thing twice changes nothing, so it errs towards reading again."""
 
     def __init__(
-        self, catalogue: Catalogue, client: Client, project: Project, media: Media
+        self,
+        catalogue: Catalogue,
+        client: Client,
+        campaign: Campaign,
+        project: Project,
+        media: Media,
     ) -> None:
         self._catalogue = catalogue
         self._client = client
         self._project = project
         self._media = media
+        self._overrides = plans.named(campaign.options.plan).overrides
         self._newest: datetime | None = None  # this and the next are by the server's clock
         self._newest_at_look: datetime | None = None
         self._looked = 0.0
@@ -87,7 +94,9 @@ class Reader:
             tasks.confirm(self._catalogue, task.key, found.id)
         if (current := found.data | self._media.changeable(task)) != found.data:
             self.outdated[found.id] = current
-        for news in verdicts.reconcile(self._catalogue, task.key, found.id, found.annotations):
+        for news in verdicts.reconcile(
+            self._catalogue, task.key, found.id, found.annotations, overrides=self._overrides
+        ):
             self._changed.add(task.question.target)
             if news.answer != Answer.WITHDRAWN:
                 self._last_heard[news.annotator] = time.monotonic()

@@ -48,13 +48,13 @@ class Live:
     project: int
     url: str  # of the labelling screen
     report_url: str
-    _planner: plans.Planner
+    _plan: plans.Plan
 
     def status(self) -> CampaignStatus:
-        return of_campaign(self._planner)
+        return of_campaign(self._plan)
 
     def targets(self) -> list[TargetStatus]:
-        return [of_target(self._planner.catalogue, each) for each in self._planner.campaign.targets]
+        return [of_target(self._plan.catalogue, each) for each in self._plan.campaign.targets]
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ def serve(catalogue: Catalogue, work: Work, connection: Connection) -> Iterator[
             if work.restore_screen:
                 restore_screen(client, project)
             queue = stack.enter_context(
-                closing(QuestionQueue(plans.planner(catalogue, campaign), archive))
+                closing(QuestionQueue(plans.for_campaign(catalogue, campaign), archive))
             )
             feeders[project.studio_id] = Feeder(client, project, media, queue)
         served = Served(catalogue, archive, secret, media, feeders, prelabellers, work.report)
@@ -185,8 +185,8 @@ def _check_teams(served: Sequence[Campaign]) -> None:
 
 
 def _live(client: Client, feeder: Feeder, address: str, secret: Secret) -> Live:
-    campaign, project = feeder.planner.campaign, feeder.project
+    campaign, project = feeder.plan.campaign, feeder.project
     report_url = f"{address}/report/{campaign.id}/{secret.sign(f'report/{campaign.id}')}"
     link_report(client, project, report_url)
     url = f"{client.url}/projects/{project.studio_id}/data?labeling=1"
-    return Live(campaign.name, project.studio_id, url, report_url, feeder.planner)
+    return Live(campaign.name, project.studio_id, url, report_url, feeder.plan)

@@ -28,7 +28,7 @@ def reading_unserved(
 ) -> Iterator[None]:
     """All campaigns but these, now and at the end, and the open ones in between."""
     readers = {
-        campaign: Reader(catalogue, client, project, media)
+        campaign: Reader(catalogue, client, campaign, project, media)
         for campaign in campaigns.every(catalogue)
         if campaign.id not in {each.id for each in served}
         if (project := find_project(catalogue, client, campaign))

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from callsift.cli.terminal import is_for_people, print_records, print_table, say
-from callsift.core.options import Plan
 from callsift.core.text import counted
 
 if TYPE_CHECKING:
+    from callsift.learning.plans import Plan
     from callsift.learning.status import AnnotatorStatus, CampaignStatus, Status, TargetStatus
     from callsift.studio.session import Session
 
@@ -82,7 +82,7 @@ def annotators(every: "Sequence[AnnotatorStatus]") -> None:
 
 
 def introduction(campaign: "CampaignStatus") -> str:
-    if campaign.plan not in (Plan.BEST, Plan.AUDIT):
+    if not _plan_of(campaign).is_frozen:
         return f"{_title(campaign)}: {campaign.summary}."
     total = campaign.total or 0
     return (
@@ -110,11 +110,17 @@ def directions(session: "Session") -> None:
 def tally(campaign: "CampaignStatus", its: "Sequence[TargetStatus]") -> str:
     verdicts, positives = sum(each.verdicts for each in its), sum(each.positives for each in its)
     counts = [counted(verdicts, "verdict"), counted(positives, "positive")]
-    if campaign.plan in (Plan.BUILD, Plan.PRESENCE):
+    if _plan_of(campaign).adapts:
         counts.append(f"round {max(each.round for each in its)}")
     return (
         f"{_subject(campaign.targets)}: {', '.join(counts)} ({campaign.name}: {_summary(campaign)})"
     )
+
+
+def _plan_of(campaign: "CampaignStatus") -> "type[Plan]":
+    from callsift.learning import plans
+
+    return plans.named(campaign.plan)
 
 
 def _title(campaign: "CampaignStatus") -> str:

@@ -1,82 +1,39 @@
-"""The rules for what to ask next: one module a plan."""
+"""The rules for what to ask next. Each plan is one module, whose `PLAN` is its class."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from importlib import import_module
 
-from callsift.core.campaigns import Campaign, PlanOptions, Team
+from callsift.core.campaigns import Campaign, PlanOptions
 from callsift.core.errors import CallsiftError
-from callsift.core.locks import patiently
-from callsift.core.nouns import Target
-from callsift.core.options import Plan
-from callsift.core.text import checked_name, fold
-from callsift.learning.plans import audit, best
-from callsift.learning.plans.base import Planner, Progress
-from callsift.learning.plans.build import Build
-from callsift.learning.plans.frozen import Frozen
-from callsift.learning.plans.presence import Presence
-from callsift.learning.plans.review import Review
-from callsift.learning.search import target_states
-from callsift.ranking.groups import divide
-from callsift.store import campaigns
+from callsift.core.options import PLANS
+from callsift.learning.plans.base import Plan, Progress
 from callsift.store.catalogue import Catalogue
 
-__all__ = ["Planner", "Progress", "open_campaign", "planner"]
+__all__ = ["Plan", "Progress", "completed", "for_campaign", "named"]
 
-_PLANNERS: dict[Plan, type[Planner]] = {
-    Plan.BUILD: Build,
-    Plan.BEST: Frozen,
-    Plan.PRESENCE: Presence,
-    Plan.REVIEW: Review,
-    Plan.AUDIT: Frozen,
-}
+_LARGEST_NUMBER = 2**31 - 1
 
 
-def planner(catalogue: Catalogue, campaign: Campaign) -> Planner:
-    return _PLANNERS[campaign.options.plan](catalogue, campaign)
+def named(name: str) -> type[Plan]:
+    """Return the class of the plan with this name."""
+    if name not in PLANS:
+        raise CallsiftError(f"--plan has no '{name}'. Choose from {', '.join(PLANS)}.")
+    plan: type[Plan] = import_module(f"{__name__}.{name}").PLAN
+    return plan
 
 
-def open_campaign(
-    catalogue: Catalogue,
-    targets: Sequence[Target],
-    options: PlanOptions,
-    name: str | None = None,
-    team: Team | None = None,
-) -> Campaign:
-    """The newest campaign with these targets and options, or else a new one."""
-    name = name and checked_name(name, "campaign")
-    if options.metric and options.round:
-        raise CallsiftError("A campaign ranks by --metric or by --round, not both.")
-    with patiently(catalogue.folder, "campaigns"):
-        alike = [
-            each
-            for each in campaigns.every(catalogue)
-            if set(each.targets) == set(targets) and each.options.is_like(options)
-            if (fold(each.name) == fold(name) if name else not each.closed)
-        ]
-        found = alike[-1] if alike else _create(catalogue, targets, options, name)
-        options = replace(found.options, metric=options.metric or found.options.metric)
-        return campaigns.resume(catalogue, replace(found, options=options, team=team or found.team))
+def for_campaign(catalogue: Catalogue, campaign: Campaign) -> Plan:
+    """Return the plan that chooses a campaign's questions."""
+    return named(campaign.options.plan)(catalogue, campaign)
 
 
-def _create(
-    catalogue: Catalogue, targets: Sequence[Target], options: PlanOptions, name: str | None
-) -> Campaign:
-    states = target_states(catalogue, targets, options.round)
-    grouping = divide(catalogue, options.selection, options.per)
-    grouping.announce()
-    if not states[0].archive.searchable(grouping.pool).size:
-        raise CallsiftError(
-            f"No embedded segment is within '{options.selection or options}'. `callsift sites` "
-            "shows the sites and dates that there are."
-        )
-    listed = best.questions(states, grouping, options) if options.plan == Plan.BEST else []
-    samples = [
-        audit.draw(state, grouping.pool, options) for state in states if options.plan == Plan.AUDIT
-    ]
-    with catalogue.transaction():
-        campaign = campaigns.create(catalogue, name, options, targets)
-        campaigns.freeze(catalogue, campaign, listed)
-        for sample in samples:
-            campaigns.freeze(catalogue, campaign, sample.questions)
-            campaigns.set_strata(catalogue, campaign, sample.target, sample.strata)
-    return campaign
+def completed(options: PlanOptions) -> PlanOptions:
+    """Check options against their plan, and fill in its defaults."""
+    plan = named(options.plan)
+    for option, value in options.given().items():
+        flag = f"--{option.replace('_', '-')}"
+        if option not in plan.takes:
+            takers = [name for name in PLANS if option in named(name).takes]
+            raise CallsiftError(f"{flag} goes with --plan {' or '.join(takers)}.")
+        if isinstance(value, int) and not 1 <= value <= _LARGEST_NUMBER:
+            raise CallsiftError(f"{flag} must be at least 1, and under two billion.")
+    return plan.with_defaults(options)

@@ -1,35 +1,67 @@
 """A random sample, stratified by a frozen score. Only this can say how good that scorer is."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
 from callsift.core.campaigns import ALREADY_LABELLED, PlanOptions, Stratum
-from callsift.core.nouns import Question, Target
+from callsift.core.errors import CallsiftError
+from callsift.core.nouns import Question
 from callsift.core.units import Floats, Integers
-from callsift.learning.plans.base import clear_of
+from callsift.learning.plans.base import FrozenList, clear_of
+from callsift.learning.plans.frozen import FrozenPlan
 from callsift.learning.search import scorer_for
 from callsift.learning.state import SEED, TargetState
 from callsift.ranking import scan
+from callsift.ranking.groups import Grouping
 from callsift.ranking.scan import Ranking
 from callsift.ranking.scorers import Scorer
 from callsift.store.archive import Archive
 from callsift.store.pool import Pool
 
+_DEFAULT_SIZE, _SMALLEST_SIZE = 300, 50
 _FEWEST_A_STRATUM = 10
 _EXACT_RANKS = 50_000  # below these, strata are bounded by the quantiles of a sample
 
 
-@dataclass(frozen=True)
-class Sample:
-    target: Target
-    strata: list[Stratum]
-    questions: list[Question]
+class Audit(FrozenPlan):
+    takes = ("size", "round", "metric")
+    origin = "from an audit, which favours high scores"
+    method = (
+        "A random sample ({options}), stratified by score, was checked blind. Estimates are "
+        "weighted by its design, with 95% intervals from a stratified Bayesian bootstrap, each "
+        "bound widened by one unfavourable clip in the heaviest stratum."
+    )
+    is_blind = True
+    is_random_sample = True
+
+    @classmethod
+    def with_defaults(cls, options: PlanOptions) -> PlanOptions:
+        size = options.size or _DEFAULT_SIZE
+        if size < _SMALLEST_SIZE:
+            raise CallsiftError(f"--size must be at least {_SMALLEST_SIZE}.")
+        return replace(options, size=size)
+
+    @classmethod
+    def freeze(
+        cls, states: Sequence[TargetState], grouping: Grouping, options: PlanOptions
+    ) -> FrozenList:
+        frozen = FrozenList()
+        for state in states:
+            frozen.strata[state.target], questions = _draw(state, grouping.pool, options)
+            frozen.questions.extend(questions)
+        return frozen
 
 
-def draw(state: TargetState, pool: Pool, options: PlanOptions) -> Sample:
+PLAN = Audit
+
+
+def _draw(
+    state: TargetState, pool: Pool, options: PlanOptions
+) -> tuple[list[Stratum], list[Question]]:
     archive, scorer, size = state.archive, scorer_for(state, options), options.size or 0
     rng = np.random.default_rng([SEED, state.target.id, len(state.verdicts)])
     pool = archive.searchable(pool)
@@ -50,7 +82,7 @@ def draw(state: TargetState, pool: Pool, options: PlanOptions) -> Sample:
     strata.append(Stratum(ALREADY_LABELLED, -np.inf, len(labelled), 1))
     shuffled = chosen[rng.permutation(len(chosen.ids))]
     questions = state.questions(shuffled, options.metric) + state.questions(census, options.metric)
-    return Sample(state.target, strata, questions)
+    return strata, questions
 
 
 def rank_edges(segments: int, size: int) -> Integers:

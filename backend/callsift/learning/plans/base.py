@@ -1,10 +1,11 @@
 """What every plan does."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import ClassVar
 
-from callsift.core.campaigns import Campaign
+from callsift.core.campaigns import Campaign, PlanOptions, Stratum
 from callsift.core.nouns import Question, Segment, Target
 from callsift.core.units import Integers
 from callsift.learning.state import TargetState
@@ -23,11 +24,62 @@ class Progress:
     summary: str
 
 
-class Planner(ABC):
-    """A plan is a function of the workspace's state, so it can be stopped anywhere."""
+@dataclass(frozen=True)
+class FrozenList:
+    """The questions that are fixed when a campaign is created, and the design of any sample."""
 
-    adapts = False  # whether verdicts change its ranking, so that a long queue would go stale
-    turn: int | None = None  # tasks of one target before the next has its turn; None for all
+    questions: list[Question] = field(default_factory=list)
+    strata: dict[Target, list[Stratum]] = field(default_factory=dict)
+
+
+class Plan(ABC):
+    """The rule for what a campaign asks next.
+
+    A plan is a function of the workspace's state, so it can be stopped anywhere. The rest of
+    callsift learns how to treat it from the attributes below, and never from its name.
+    """
+
+    takes: ClassVar[tuple[str, ...]] = ()
+    """The fields of `PlanOptions` that it accepts. Every plan accepts a selection."""
+    origin: ClassVar[str]
+    """How a report ends the phrase "40 labelled clips were…"."""
+    method: ClassVar[str | None] = None
+    """Its sentence in a report's methods, with `{options}` for the campaign's options."""
+
+    adapts: ClassVar[bool] = False
+    """Verdicts change its ranking, so a long queue would go stale."""
+    is_frozen: ClassVar[bool] = False
+    """Its list is fixed when the campaign is created."""
+    is_blind: ClassVar[bool] = False
+    """Its tasks give no hint of their scores."""
+    overrides: ClassVar[bool] = False
+    """Its verdicts outweigh those of other plans."""
+    is_survey: ClassVar[bool] = False
+    """It searches every group alike, so rates can come from it."""
+    is_random_sample: ClassVar[bool] = False
+    """Precision and recall can be estimated from it."""
+
+    seeds: ClassVar[int] = 0
+    """The fewest tasks that it queues before the first verdict."""
+    turn: ClassVar[int | None] = None
+    """The tasks that one target gets before the next has its turn. None means all of them."""
+
+    @classmethod
+    def with_defaults(cls, options: PlanOptions) -> PlanOptions:
+        """Fill in the options that were not given, and refuse values that make no sense."""
+        return options
+
+    @classmethod
+    def defining(cls, options: PlanOptions) -> PlanOptions:
+        """Drop a metric that only chooses the first clips, as it makes no other campaign."""
+        return options if cls.is_frozen else replace(options, metric=None)
+
+    @classmethod
+    def freeze(
+        cls, states: Sequence[TargetState], grouping: Grouping, options: PlanOptions
+    ) -> FrozenList:
+        """Draw up the list of a new campaign, if the plan `is_frozen`."""
+        return FrozenList()
 
     def __init__(self, catalogue: Catalogue, campaign: Campaign) -> None:
         self.catalogue = catalogue

@@ -5,21 +5,41 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from callsift.core.campaigns import PlanOptions
+from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Question, Target
+from callsift.core.options import Key
+from callsift.learning.plans.base import FrozenList
+from callsift.learning.plans.frozen import FrozenPlan
 from callsift.learning.search import find
 from callsift.learning.state import SEED, TargetState
 from callsift.ranking.groups import Grouping
 
 
-def questions(
-    states: Sequence[TargetState], grouping: Grouping, options: PlanOptions
-) -> list[Question]:
-    """Shuffled within each target, so that tiredness and expectation fall on all sites alike."""
-    lists: dict[Target, list[Question]] = {state.target: [] for state in states}
-    for found in find(states, grouping, options):
-        for question in found.state.questions(found.ranking, options.metric):
-            example = found.example.id if found.example else question.example
-            lists[question.target].append(replace(question, example=example))
-    for its in lists.values():
-        random.Random(SEED).shuffle(its)
-    return [question for its in lists.values() for question in its]
+class Best(FrozenPlan):
+    takes = ("per", "top", "round", "metric")
+    origin = "chosen as the best of their groups"
+    method = "The best segments of a frozen ranking ({options}) were checked in shuffled order."
+    is_survey = True
+
+    @classmethod
+    def with_defaults(cls, options: PlanOptions) -> PlanOptions:
+        if Key.EXAMPLE in options.per and options.round:
+            raise CallsiftError("--per example ranks by distance, so it takes no --round.")
+        return replace(options, top=options.top or (1 if options.per else 100))
+
+    @classmethod
+    def freeze(
+        cls, states: Sequence[TargetState], grouping: Grouping, options: PlanOptions
+    ) -> FrozenList:
+        """Shuffle each target's list, so that tiredness and expectation fall on all sites alike."""
+        lists: dict[Target, list[Question]] = {state.target: [] for state in states}
+        for found in find(states, grouping, options):
+            for question in found.state.questions(found.ranking, options.metric):
+                example = found.example.id if found.example else question.example
+                lists[question.target].append(replace(question, example=example))
+        for questions in lists.values():
+            random.Random(SEED).shuffle(questions)
+        return FrozenList([question for questions in lists.values() for question in questions])
+
+
+PLAN = Best

@@ -8,7 +8,7 @@ from callsift.core.text import counted, listed
 from callsift.core.units import Integers
 from callsift.learning.acquisition import CANDIDATES, adjacent, priorities
 from callsift.learning.labels import last_words, resolve
-from callsift.learning.plans.base import Planner, Progress, clear_of
+from callsift.learning.plans.base import Plan, Progress, clear_of
 from callsift.learning.state import TargetState
 from callsift.ranking import scan
 from callsift.ranking.scan import Ranking
@@ -44,8 +44,11 @@ def questions(
     )
 
 
-class Build(Planner):
+class Build(Plan):
+    takes = ("metric",)
+    origin = "chosen for their high scores as the recogniser learnt"
     adapts = True
+    seeds = SEEDS
     turn = 20
 
     def rank(self, state: TargetState, pool: Pool) -> list[Question]:
@@ -77,3 +80,6 @@ class Build(Planner):
     @property
     def _scope(self) -> None:
         return None
+
+
+PLAN = Build

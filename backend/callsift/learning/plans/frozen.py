@@ -7,14 +7,18 @@ from callsift.core.campaigns import ALREADY_LABELLED, Campaign
 from callsift.core.nouns import Answer, Question, Segment, Target
 from callsift.core.text import counted
 from callsift.learning.labels import Labels, resolve
-from callsift.learning.plans.base import Planner, Progress
+from callsift.learning.plans.base import Plan, Progress
 from callsift.learning.state import TargetState
 from callsift.store import campaigns, verdicts
 from callsift.store.catalogue import Catalogue
 from callsift.store.pool import Pool
 
 
-class Frozen(Planner):
+class FrozenPlan(Plan):
+    """The part that all plans with a fixed list share. Each supplies its own `freeze`."""
+
+    is_frozen = True
+
     def __init__(self, catalogue: Catalogue, campaign: Campaign) -> None:
         super().__init__(catalogue, campaign)
         self._list = cache(self._read_list)

@@ -1,16 +1,19 @@
 """Go down each group's ranking until its first positive, or give up."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from callsift.core.campaigns import PlanOptions
+from callsift.core.errors import CallsiftError
 from callsift.core.nouns import VERDICTS, Answer, Question, Segment, Target
+from callsift.core.options import Key
 from callsift.core.text import counted
 from callsift.core.units import Integers
 from callsift.learning.labels import resolve
-from callsift.learning.plans.base import Planner, Progress, clear_of
+from callsift.learning.plans.base import Plan, Progress, clear_of
 from callsift.learning.state import TargetState
 from callsift.ranking import scan
 from callsift.ranking.groups import Grouping
@@ -31,9 +34,18 @@ class Standing:
     answered: Integers  # the ids, rather than a count: in any campaign, and skips too
 
 
-class Presence(Planner):
+class Presence(Plan):
+    takes = ("per", "give_up", "metric")
+    origin = "chosen for their high scores at each site"
+    method = "Rankings were checked down to their first positive ({options})."
     adapts = True
     _sized: Grouping | None = None
+
+    @classmethod
+    def with_defaults(cls, options: PlanOptions) -> PlanOptions:
+        if Key.EXAMPLE in options.per:
+            raise CallsiftError("--per example goes with `search` and --plan best.")
+        return replace(options, per=options.per or (Key.SITE,), give_up=options.give_up or 20)
 
     def standing(self, target: Target) -> Standing:
         given = verdicts.standing(self.catalogue, target)
@@ -99,3 +111,6 @@ class Presence(Planner):
         grouping = self.grouping
         groups = grouping.pool.groups_of(np.fromiter(map(self._framing.id_of, segments), np.int64))
         return np.bincount(groups[groups >= 0], minlength=len(grouping.groups))
+
+
+PLAN = Presence

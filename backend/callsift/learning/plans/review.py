@@ -11,14 +11,17 @@ import numpy as np
 from callsift.core.nouns import VERDICTS, Answer, Question, Role, Segment, Target, Verdict
 from callsift.core.text import counted
 from callsift.learning.labels import resolve
-from callsift.learning.plans.base import Planner, Progress
+from callsift.learning.plans.base import Plan, Progress
 from callsift.learning.state import TargetState
 from callsift.ranking import scan
 from callsift.store import recordings, tasks, verdicts
 from callsift.store.pool import Pool
 
 
-class Review(Planner):
+class Review(Plan):
+    origin = "from a review"
+    overrides = True
+
     def rank(self, state: TargetState, pool: Pool) -> list[Question]:
         unsure, positives = self._doubts(state.verdicts)
         ids = state.archive.ids([*unsure, *positives])
@@ -67,3 +70,6 @@ class Review(Planner):
         unseen = sites.keys() - seen
         unsure = {at for at in unseen if labels[at] == Answer.UNSURE}
         return unsure, {at: sites[at] for at in unseen - unsure if sites[at] not in confirmed}
+
+
+PLAN = Review

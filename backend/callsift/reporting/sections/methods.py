@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 
 from callsift.core.nouns import VERDICTS, Answer
-from callsift.core.options import Plan
 from callsift.core.text import counted
 from callsift.core.units import HOUR, SECOND
-from callsift.learning import training
+from callsift.learning import plans, training
 from callsift.learning.state import TargetState
 from callsift.reporting.document import Item, Table, Text
 from callsift.store import campaigns, recordings
@@ -18,13 +17,6 @@ _PAPER = (
     "of BirdNET embeddings as a fast solution to find novel sound classes in audio recordings. "
     "Frontiers in Ecology and Evolution 12, 1409407."
 )
-_CAMPAIGNS = {
-    Plan.BEST: "The best segments of a frozen ranking ({}) were checked in shuffled order.",
-    Plan.PRESENCE: "Rankings were checked down to their first positive ({}).",
-    Plan.AUDIT: "A random sample ({}), stratified by score, was checked blind. Estimates "
-    "are weighted by its design, with 95% intervals from a stratified Bayesian bootstrap, "
-    "each bound widened by one unfavourable clip in the heaviest stratum.",
-}
 
 
 def describe(catalogue: Catalogue, states: Sequence[TargetState]) -> Iterator[Item]:
@@ -60,8 +52,9 @@ def describe(catalogue: Catalogue, states: Sequence[TargetState]) -> Iterator[It
         ]
     used = {verdict.campaign for verdict in given}
     for campaign in (each for each in campaigns.every(catalogue) if each.id in used):
-        if how := _CAMPAIGNS.get(campaign.options.plan):
-            sentences.append(how.format(campaign.options))
+        plan = plans.named(campaign.options.plan)
+        if plan.method:
+            sentences.append(plan.method.format(options=plan.defining(campaign.options)))
     yield Text(" ".join(sentences))
     rows = [
         (

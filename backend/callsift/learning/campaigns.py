@@ -1,0 +1,68 @@
+"""Creating a campaign, or finding the one that a command resumes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from callsift.core.campaigns import Campaign, PlanOptions, Team
+from callsift.core.errors import CallsiftError
+from callsift.core.locks import patiently
+from callsift.core.nouns import Target
+from callsift.core.text import checked_name, fold
+from callsift.learning import plans
+from callsift.learning.search import target_states
+from callsift.ranking.groups import divide
+from callsift.store import campaigns
+from callsift.store.catalogue import Catalogue
+
+
+def open_campaign(
+    catalogue: Catalogue,
+    targets: Sequence[Target],
+    options: PlanOptions,
+    name: str | None = None,
+    team: Team | None = None,
+) -> Campaign:
+    """Resume the newest campaign with these targets and options, or else create one."""
+    name = name and checked_name(name, "campaign")
+    if options.metric and options.round:
+        raise CallsiftError("A campaign ranks by --metric or by --round, not both.")
+    with patiently(catalogue.folder, "campaigns"):
+        alike = [
+            each
+            for each in campaigns.every(catalogue)
+            if set(each.targets) == set(targets) and _identity(each.options) == _identity(options)
+            if (fold(each.name) == fold(name) if name else not each.closed)
+        ]
+        found = alike[-1] if alike else _create(catalogue, targets, options, name)
+        options = replace(found.options, metric=options.metric or found.options.metric)
+        return campaigns.resume(catalogue, replace(found, options=options, team=team or found.team))
+
+
+def _identity(options: PlanOptions) -> PlanOptions:
+    """Reduce options to a form that is equal for all commands that mean the same campaign."""
+    selection = replace(
+        options.selection,
+        sites=tuple(sorted(set(map(fold, options.selection.sites)))),
+        regions=tuple(sorted(set(map(fold, options.selection.regions)))),
+    )
+    return replace(plans.named(options.plan).defining(options), selection=selection)
+
+
+def _create(
+    catalogue: Catalogue, targets: Sequence[Target], options: PlanOptions, name: str | None
+) -> Campaign:
+    states = target_states(catalogue, targets, options.round)
+    grouping = divide(catalogue, options.selection, options.per)
+    grouping.announce()
+    if not states[0].archive.searchable(grouping.pool).size:
+        raise CallsiftError(
+            f"No embedded segment is within '{options.selection or options}'. `callsift sites` "
+            "shows the sites and dates that there are."
+        )
+    frozen = plans.named(options.plan).freeze(states, grouping, options)
+    with catalogue.transaction():
+        campaign = campaigns.create(catalogue, name, options, targets)
+        campaigns.freeze(catalogue, campaign, frozen.questions)
+        for target, strata in frozen.strata.items():
+            campaigns.set_strata(catalogue, campaign, target, strata)
+    return campaign
