@@ -1,19 +1,19 @@
 """Working through a campaign by script, as the feeder would, but without Label Studio."""
 
 import csv
-from collections import deque
 from collections.abc import Callable
 from contextlib import closing
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from callsift import Workspace
-from callsift.core.nouns import Annotation, Answer, Question, Task
+from callsift.core.nouns import Answer, Question
 from callsift.core.units import SECOND
 from callsift.learning import plans
-from callsift.learning.question_queue import QuestionQueue
-from callsift.store import campaigns, recordings, tasks, verdicts
+from callsift.learning.simulation import simulate
+from callsift.store import campaigns, recordings
 from callsift.store.archive import Archive
 from callsift.store.catalogue import Catalogue
 
@@ -58,45 +58,21 @@ def answer(
     name: str,
     judge: Judge,
     *,
-    limit: int = 10**6,
-    queue: int = 3,
+    limit: int | None = None,
     annotator: str = "script",
 ) -> list[Asked]:
+    """Give a campaign up to `limit` verdicts, and return what it asked."""
     asked: list[Asked] = []
-    waiting: deque[Task] = deque()
     with closing(Catalogue.open(workspace.path)) as catalogue:
-        campaign = campaigns.named(catalogue, name)
-        project = campaigns.add_project(catalogue, campaign, 0, "")
-        campaigns.use_project(catalogue, campaign, project, None)
-        with closing(
-            QuestionQueue(plans.for_campaign(catalogue, campaign), Archive(catalogue))
-        ) as question_queue:
-            question_queue.prepare()
-            while len(asked) < limit:
-                while len(waiting) < queue and (question := _next(question_queue)):
-                    waiting.append(tasks.intend(catalogue, project, question))
-                if not waiting:
-                    break
-                task = waiting.popleft()
-                target, (number, start_us, end_us) = task.question.target, task.question.segment
-                source = recordings.get(catalogue, number)
-                verdict = judge(target.name, source.path, start_us / SECOND, end_us / SECOND)
-                given = Annotation(1, annotator, Answer(verdict), "2024-11-11T00:00:00Z", None)
-                verdicts.reconcile(
-                    catalogue, task.key, 1, [given], overrides=question_queue.plan.overrides
-                )
-                asked.append(
-                    Asked(target.name, source.site.name, source.path, start_us / SECOND, verdict)
-                )
-                question_queue.rerank([target])
-                question_queue.refresh_shortlists()
+
+        def listen(question: Question) -> Answer:
+            target, (number, start_us, end_us) = question.target.name, question.segment
+            source, start_s = recordings.get(catalogue, number), start_us / SECOND
+            verdict = judge(target, source.path, start_s, end_us / SECOND)
+            asked.append(Asked(target, source.site.name, source.path, start_s, verdict))
+            return Answer(verdict)
+
+        plan = plans.for_campaign(catalogue, campaigns.named(catalogue, name))
+        with closing(simulate(plan, Archive(catalogue), listen, annotator)) as steps:
+            list(islice(steps, limit))
     return asked
-
-
-def _next(question_queue: QuestionQueue) -> Question | None:
-    for target in question_queue.plan.campaign.targets:
-        for _ in range(2):  # the first may only set off a new ranking
-            question_queue.wait(None)
-            if question := question_queue.take(target):
-                return question
-    return None

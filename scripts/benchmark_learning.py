@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -14,13 +15,15 @@ from joblib import Parallel, delayed
 from numpy.random import Generator
 from sklearn.metrics import average_precision_score
 
-from callsift.core.nouns import Answer, Example, Segment, Target
+from callsift.core.campaigns import PlanOptions
+from callsift.core.nouns import Answer, Question, Sound
 from callsift.core.units import Floats, Integers
-from callsift.learning import acquisition
+from callsift.learning import acquisition, plans
 from callsift.learning.simulation import simulate
-from callsift.learning.state import TargetState
+from callsift.learning.state import StoredTargetState
 from callsift.learning.training import train
 from callsift.reporting.estimates import Numbers
+from callsift.store import campaigns, examples, targets
 from callsift.store.rows import unit_length
 from scripts import baselines
 from scripts.baselines import Ask, Recogniser, Steps
@@ -146,17 +149,21 @@ def ours(
     ids = data.ids[search.pool]
     archive = data.archive.narrowed(data.archive.pool.only(ids))
 
-    def answer(segment: Segment) -> Answer:
-        row = int(np.searchsorted(ids, archive.framing.id_of(segment)))
+    def answer(question: Question) -> Answer:
+        row = int(np.searchsorted(ids, archive.framing.id_of(question.segment)))
         return Answer.POSITIVE if ask(row) else Answer.NEGATIVE
 
-    def recogniser(state: TargetState) -> Recogniser:
-        return lambda embeddings: unit_length(embeddings) @ state.round.weights
+    with closing(data.catalogue.scratch_copy()) as scratch:
+        target = targets.create(scratch, search.label)
+        examples.add(scratch, target, Path(), Sound(example, 1), example)
+        campaign = campaigns.create(scratch, None, PlanOptions("build"), [target])
 
-    for state in simulate(
-        archive, Target(1, search.label), [Example(1, "", Path(), 0, example)], answer
-    ):
-        yield partial(recogniser, state)
+        def recogniser() -> Recogniser:
+            weights = StoredTargetState(scratch, archive, target).round.weights
+            return lambda embeddings: unit_length(embeddings) @ weights
+
+        for _ in simulate(plans.for_campaign(scratch, campaign), archive, answer):
+            yield recogniser
 
 
 def show(title: str, results: list[dict[str, Numbers]], verdicts: int) -> None:

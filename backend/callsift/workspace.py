@@ -13,7 +13,7 @@ from callsift.core.errors import CallsiftError
 from callsift.core.files import output_file
 from callsift.core.framing import Framing
 from callsift.core.nouns import Example, Site, Target
-from callsift.core.options import DEFAULT_PLAN, Device, Format, Layout, Metric, Split, one_of
+from callsift.core.options import DEFAULT_PLAN, Device, Format, Layout, Split, one_of
 from callsift.core.selection import Hours, Selection
 from callsift.core.text import checked_name
 from callsift.encoders import Encoder, encoder_named
@@ -391,9 +391,9 @@ class Workspace:
         """What `label` would ask, and be told, by a table of known labels. It changes nothing."""
         from callsift.ingest.truth import run
 
-        chosen = one_of(Metric, metric, "--metric") if metric else None
+        options = PlanOptions.parse(DEFAULT_PLAN, Selection(), metric=metric)
         return run(
-            self._catalogue, self._target(target), Path(truth), verdicts, noise, seed, chosen
+            self._catalogue, self._target(target), Path(truth), verdicts, noise, seed, options
         )
 
     def status(self) -> "Status":

@@ -23,12 +23,12 @@ PLANS = {
 
 @pytest.fixture
 def run(surveyed, survey):
-    """Works through a campaign with so many tasks queued, and returns what it asked."""
+    """Works through a campaign, and returns what it asked."""
 
-    def run(*names, judge=None, limit=999, queue=3, annotator="ann", **choices):
+    def run(*names, judge=None, limit=999, annotator="ann", **choices):
         name = surveyed.plan(*(names or [TARGET]), **choices).name
         judged = (lambda *_: judge()) if judge else by_truth(survey.truth)
-        return answer(surveyed, name, judged, limit=limit, queue=queue, annotator=annotator)
+        return answer(surveyed, name, judged, limit=limit, annotator=annotator)
 
     return run
 
@@ -109,12 +109,11 @@ def test_a_species_list_keeps_each_targets_clips_together(surveyed, library, run
     assert surveyed.search("frog")[0].confidence is not None  # its verdicts train
 
 
-@pytest.mark.parametrize("queue", [1, 3])
-def test_presence_stops_at_a_positive_or_gives_up(surveyed, run, queue):
-    asked = run(plan="presence", give_up=7, queue=queue)
+def test_presence_stops_at_a_positive_or_gives_up(surveyed, run):
+    asked = run(plan="presence", give_up=7)
     for site in ("billabong", "creek", "swamp"):
         answers = [verdict for _, where, *_, verdict in asked if where == site]
-        assert len(answers) - answers.index("positive") <= min(queue, 2)
+        assert len(answers) - answers.index("positive") <= 2
     assert [verdict for _, site, *_, verdict in asked if site == "ridge"] == ["negative"] * 7
     [campaign] = surveyed.status().campaigns
     assert campaign.finished

@@ -2,24 +2,26 @@
 
 import logging
 import random
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
+from callsift.core.campaigns import PlanOptions
 from callsift.core.errors import CallsiftError
 from callsift.core.framing import IDS_A_RECORDING
-from callsift.core.nouns import Answer, Segment, Target
-from callsift.core.options import Metric
+from callsift.core.nouns import Answer, Question, Target
 from callsift.core.text import counted, label_key, listed
 from callsift.core.units import SECOND
 from callsift.formats import labels
 from callsift.ingest.discovery import existing
 from callsift.ingest.imported_labels import segments_under
 from callsift.ingest.locating import Locator, mention
+from callsift.learning import plans
 from callsift.learning.simulation import simulate
-from callsift.store import examples
+from callsift.store import campaigns
 from callsift.store.archive import Archive
 from callsift.store.catalogue import Catalogue
 
@@ -41,7 +43,7 @@ def run(
     verdicts: int,
     noise: float,
     seed: int,
-    metric: Metric | None,
+    options: PlanOptions,
 ) -> list[Simulated]:
     """From the examples alone, whatever verdicts the workspace has. It changes nothing."""
     if verdicts < 1 or not 0 <= noise <= 1:
@@ -69,19 +71,19 @@ def run(
     }
     paths, chance = {each.id: each.path for each in sources.values()}, random.Random(seed)
 
-    def ask(segment: Segment) -> Answer:
-        return (
-            Answer.POSITIVE
-            if (segment[:2] in calls) != (chance.random() < noise)
-            else Answer.NEGATIVE
-        )
+    def ask(question: Question) -> Answer:
+        is_call, is_slip = question.segment[:2] in calls, chance.random() < noise
+        return Answer.POSITIVE if is_call != is_slip else Answer.NEGATIVE
 
     firsts = np.array(sorted(paths), np.int64) * IDS_A_RECORDING
     archive = archive.narrowed(
         archive.pool.within(firsts, firsts + IDS_A_RECORDING)
     ).require_segments()
-    steps = islice(simulate(archive, target, examples.of(catalogue, target), ask, metric), verdicts)
+    with closing(catalogue.scratch_copy()) as scratch:
+        plan = plans.for_campaign(scratch, campaigns.create(scratch, None, options, [target]))
+        with closing(simulate(plan, archive, ask)) as steps:
+            asked = [(question.segment, answer) for question, answer in islice(steps, verdicts)]
     return [
         Simulated(paths[number], start_us / SECOND, end_us / SECOND, answer)
-        for _, (number, start_us, end_us), _, answer, *_ in (known.verdicts[-1] for known in steps)
+        for (number, start_us, end_us), answer in asked
     ]

@@ -31,7 +31,8 @@ _SHORTEST_FOR_A_GROUP = 100
 class QuestionQueue:
     """Its methods belong to one thread."""
 
-    def __init__(self, plan: Plan, archive: Archive) -> None:
+    def __init__(self, plan: Plan, archive: Archive, *, needs_audio: bool = True) -> None:
+        self._needs_audio = needs_audio
         self.plan = plan
         self._catalogue = plan.catalogue
         self._archive = archive
@@ -93,6 +94,14 @@ class QuestionQueue:
             if future.done():
                 self._coming.pop(target).result()
 
+    def catch_up(self) -> None:
+        """Wait for the rounds and shortlists that are due, so that a simulation is repeatable."""
+        self.refresh_shortlists()
+        if self._scanning:
+            wait([self._scanning])
+            self.refresh_shortlists()
+        self.wait(None)
+
     def take(self, target: Target) -> Question | None:
         """The best question that is ready, has no task yet and can be played."""
         unplayable = len(self._unplayable)
@@ -103,7 +112,7 @@ class QuestionQueue:
         return question
 
     @property
-    def is_settled(self) -> bool:
+    def is_idle(self) -> bool:
         """Whether an empty `take` is for good, rather than for now."""
         return not self._coming and not self._scanning and not self._unplayable
 
@@ -160,7 +169,7 @@ class QuestionQueue:
 
     def _is_playable(self, number: int) -> bool:
         recording = recordings.get(self._catalogue, number)
-        if files.is_playable(self._catalogue, recording):
+        if not self._needs_audio or files.is_playable(self._catalogue, recording):
             return True
         self._unplayable.add(number)
         if not self._warned:

@@ -59,6 +59,7 @@ class Archive:
         self._catalogue = catalogue
         self.framing = catalogue.framing
         self.cluster = catalogue.cluster
+        self._is_narrowed = False
         self._dimensions = catalogue.encoder.dimensions
         with catalogue.snapshot():
             self._revision = _revision(catalogue)
@@ -90,12 +91,16 @@ class Archive:
         return self
 
     def refreshed(self) -> "Archive":
-        return self if _revision(self._catalogue) == self._revision else Archive(self._catalogue)
+        """Return the archive as it is now. One that was narrowed keeps its limits."""
+        if _revision(self._catalogue) == self._revision:
+            return self
+        whole = Archive(self._catalogue)
+        return whole.narrowed(self.pool) if self._is_narrowed else whole
 
     def narrowed(self, pool: Pool) -> "Archive":
         """As if it held nothing else to search."""
         narrow = copy(self)
-        narrow.pool = self.searchable(pool)
+        narrow.pool, narrow._is_narrowed = self.searchable(pool), True
         if narrow.pool.size:
             typical = narrow.sample(_TYPICAL, np.random.default_rng(0))
             narrow.mean = unit_length(self.rows(typical).embeddings()).mean(axis=0)

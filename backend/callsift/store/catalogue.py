@@ -25,12 +25,15 @@ _FILE = "catalogue.sqlite"
 class Catalogue:
     """One connection, shared safely between threads."""
 
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, *, in_memory: bool = False) -> None:
         self.folder = file.parent
         self.cluster: Cluster | None = None  # on which its heavy work runs
         self._lock = threading.RLock()
         self._connection = sqlite3.connect(
-            file, timeout=60, isolation_level=None, check_same_thread=False
+            ":memory:" if in_memory else file,
+            timeout=60,
+            isolation_level=None,
+            check_same_thread=False,
         )
         self._connection.row_factory = sqlite3.Row
 
@@ -132,6 +135,16 @@ class Catalogue:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.unlink(missing_ok=True)
         self.rows("VACUUM INTO ?", str(file))
+
+    def scratch_copy(self) -> Self:
+        """Return a copy in memory that has no verdicts, tasks or rounds, to try things on."""
+        scratch = type(self)(self.folder / _FILE, in_memory=True)
+        with self._lock:
+            self._connection.backup(scratch._connection)
+        scratch.rows("DROP TRIGGER verdicts_are_never_deleted")
+        for table in ("verdicts", "annotators_left_out", "tasks", "rounds"):
+            scratch.rows(f"DELETE FROM {table}")
+        return scratch
 
     @classmethod
     def adopt(cls, draft: Path) -> None:

@@ -6,9 +6,9 @@ import time
 
 from callsift.core.campaigns import Project
 from callsift.core.errors import CallsiftError
-from callsift.core.nouns import Question, Task
-from callsift.learning.plans.build import SPARES
+from callsift.core.nouns import Task
 from callsift.learning.question_queue import QuestionQueue
+from callsift.learning.task_supply import SPARES_OF_A_LIST, TaskSupply
 from callsift.store import tasks
 from callsift.studio.client import Client, StudioError
 from callsift.studio.media import Media
@@ -17,7 +17,6 @@ from callsift.studio.reader import Reader
 
 log = logging.getLogger(__name__)
 
-_SPARES_OF_A_LIST = 10  # they cost nothing if verdicts do not change the ranking
 _PATIENCE_SECONDS = 0.3  # for a round in training, and only while a spare is in hand
 _POLL_SECONDS, _IDLE_POLL_SECONDS = 1, 3
 _INSPECT_SECONDS = 30
@@ -36,6 +35,7 @@ class Feeder:
         self._client = client
         self._media = media
         self._queue = queue
+        self._supply = TaskSupply(queue, project, publish=self._create)
         self._reader = Reader(self._catalogue, client, self._campaign, project, media)
         self._woken = threading.Event()
         self._stopping = False
@@ -43,7 +43,6 @@ class Feeder:
         self._active = self._checked = self._inspected = time.monotonic()
         self._screen_works = True
         self._members = 1
-        self._exhausted = False
 
     def wake(self) -> None:
         self._active = time.monotonic()
@@ -86,7 +85,7 @@ class Feeder:
 
     def _step(self, recovering: bool) -> None:
         # Only a reading can show whether a creation that was cut off arrived, so that comes first.
-        if not recovering and 2 * tasks.spares(self._catalogue, self.project) < self._wanted():
+        if not recovering and self._supply.is_low(self._wanted()):
             self._top_up()
         set_aside, changed = self._reader.set_aside, self._reader.read()
         if (writes := self._catalogue.others_writes()) != self._others_writes:
@@ -115,43 +114,18 @@ class Feeder:
                 self._update(studio_id)
 
     def _wanted(self) -> int:
-        """Every spare task was chosen without the verdicts before it, so as few as is safe."""
-        people = max(self._reader.active_annotators(), self._campaign.team.annotators)
-        fewest = 0 if self.plan.adapts else _SPARES_OF_A_LIST
-        if time.monotonic() > self._active + _STUCK_SECONDS:
-            # A tab that never fetched its picture holds a lock that we cannot see: one a person.
-            fewest = max(fewest, min(self._members, _SPARES_OF_A_LIST))
-        return max(SPARES * people, fewest)
+        # A tab that never fetched its picture holds a lock that we cannot see, one for each person.
+        is_stuck = time.monotonic() > self._active + _STUCK_SECONDS
+        unseen_locks = min(self._members, SPARES_OF_A_LIST) if is_stuck else 0
+        return self._supply.wanted(self._reader.active_annotators(), at_least=unseen_locks)
 
     def _top_up(self) -> None:
         if not self._screen_works:
             return
-        waiting = tasks.waiting(self._catalogue, self.project)
-        for task in waiting:
-            if not task.studio_id:  # interrupted last time, and the reader has not found it since
+        for task in tasks.waiting(self._catalogue, self.project):
+            if not task.studio_id:  # Its creation was cut off, and the reader has not found it.
                 self._create(task)
-        created = tasks.count(self._catalogue, self.project)
-        spares = tasks.spares(self._catalogue, self.project)
-        is_new = created == len(waiting)
-        missing = max(self._wanted(), self.plan.seeds if is_new else 0) - spares
-        can_wait = missing > 0 and self.plan.adapts and 2 * spares >= self._wanted()
-        self._queue.wait(_PATIENCE_SECONDS if can_wait else 0)
-        for number in range(created, created + missing):
-            if not (question := self._next_question(number)):
-                return
-            opinions = self._campaign.team.opinions(number)
-            self._create(tasks.intend(self._catalogue, self.project, question, opinions))
-
-    def _next_question(self, number: int) -> Question | None:
-        targets = self._campaign.targets
-        first = number // self.plan.turn if self.plan.turn else 0
-        for offset in range(len(targets)):
-            if question := self._queue.take(targets[(first + offset) % len(targets)]):
-                return question
-        if self._queue.is_settled and not self._exhausted:
-            self._exhausted = True
-            log.info("All that %s has to ask for now is in Label Studio.", self._campaign.name)
-        return None
+        self._supply.top_up(self._wanted(), _PATIENCE_SECONDS)
 
     def _create(self, task: Task) -> None:
         # Not by import, which stalls for seconds when Label Studio's database is busy.

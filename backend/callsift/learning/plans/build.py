@@ -16,7 +16,6 @@ from callsift.store import verdicts
 from callsift.store.pool import Pool
 
 SEEDS = 5  # tasks before the first verdict
-SPARES = 2  # tasks kept ready for each annotator
 RECENT = 30  # clips, over which the yield is given
 _LENGTH = 100  # enough to feed a team while a slow round trains
 

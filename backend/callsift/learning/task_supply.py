@@ -1,0 +1,82 @@
+"""How many tasks a campaign keeps waiting, and whose turn it is.
+
+The live feeder and every simulation top their queues up through this one class.
+"""
+
+import logging
+from collections.abc import Callable
+
+from callsift.core.campaigns import Project
+from callsift.core.nouns import Question, Task
+from callsift.learning.question_queue import QuestionQueue
+from callsift.store import tasks
+
+log = logging.getLogger(__name__)
+
+_SPARES_AN_ANNOTATOR = 2
+SPARES_OF_A_LIST = 10  # Spare tasks cost nothing if verdicts do not change the ranking.
+
+
+class TaskSupply:
+    """Turns a queue's questions into tasks, a few ahead of the annotators.
+
+    A task is spare until someone opens it. Each spare was chosen without the verdicts that are
+    given before its turn, so there are as few as is safe.
+
+    Args:
+        queue: The source of the questions.
+        project: The project that the tasks belong to.
+        publish: Called with each task, to show it to annotators.
+    """
+
+    def __init__(
+        self, queue: QuestionQueue, project: Project, publish: Callable[[Task], None]
+    ) -> None:
+        self._queue = queue
+        self._plan = queue.plan
+        self._catalogue = queue.plan.catalogue
+        self._project = project
+        self._publish = publish
+        self._has_run_out = False
+
+    def wanted(self, active: int, at_least: int = 0) -> int:
+        """Return how many spares to keep while this many annotators are at work."""
+        people = max(active, self._plan.campaign.team.annotators)
+        of_a_list = 0 if self._plan.adapts else SPARES_OF_A_LIST
+        return max(_SPARES_AN_ANNOTATOR * people, of_a_list, at_least)
+
+    def is_low(self, wanted: int) -> bool:
+        """Say whether under half of the wanted spares are left."""
+        return 2 * tasks.spares(self._catalogue, self._project) < wanted
+
+    def top_up(self, wanted: int, patience: float | None) -> None:
+        """Create tasks until there are enough spares, or nothing is left to ask.
+
+        Args:
+            wanted: The number of spares to keep.
+            patience: The seconds to wait for a round that is training, provided that spares are
+                in hand. With None it always waits to the end, so that the result is repeatable.
+        """
+        created = tasks.count(self._catalogue, self._project)
+        is_new = created == len(tasks.waiting(self._catalogue, self._project))
+        spares = tasks.spares(self._catalogue, self._project)
+        missing = max(wanted, self._plan.seeds if is_new else 0) - spares
+        can_wait = missing > 0 and self._plan.adapts and not self.is_low(wanted)
+        self._queue.wait(patience if can_wait or patience is None else 0)
+        for number in range(created, created + missing):
+            if not (question := self._next_question(number)):
+                return
+            opinions = self._plan.campaign.team.opinions(number)
+            self._publish(tasks.intend(self._catalogue, self._project, question, opinions))
+
+    def _next_question(self, number: int) -> Question | None:
+        campaign = self._plan.campaign
+        first = number // self._plan.turn if self._plan.turn else 0
+        for offset in range(len(campaign.targets)):
+            target = campaign.targets[(first + offset) % len(campaign.targets)]
+            if question := self._queue.take(target):
+                return question
+        if self._queue.is_idle and not self._has_run_out:
+            self._has_run_out = True
+            log.info("All that %s has to ask for now is queued.", campaign.name)
+        return None
