@@ -30,6 +30,15 @@ def store(catalogue, name, pieces):
     return stored
 
 
+def graded(count, seed=0):
+    """Vectors in which a call has every strength from none to loud, and those strengths."""
+    rng = np.random.default_rng(seed)
+    strength = rng.exponential(1, count)
+    vectors = 1 + rng.normal(0, 0.1, (count, 320))
+    vectors[:, :40] += strength[:, None] / 2
+    return vectors.astype("f4"), strength
+
+
 def answer(catalogue, target, segment, verdict, annotator="ann", campaign=None):
     """Record a verdict the way a campaign does. Returns its task's key."""
     campaign = campaign or open_campaign(catalogue, [target], PlanOptions("build"))

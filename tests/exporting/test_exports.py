@@ -43,7 +43,7 @@ def over(found, threshold):
 
 def test_detections_are_those_of_search(trained, tmp_path):
     trained.export("detections", TARGET, "frog", out=tmp_path / "d.csv", threshold=0.3)
-    trained.export("detections", TARGET, out=tmp_path / "d.parquet", round=3, site="creek")
+    trained.export("detections", TARGET, out=tmp_path / "d.parquet", round=20, site="creek")
     rows = rows_of((tmp_path / "d.csv").read_text())
     for target in (TARGET, "frog"):
         found = {
@@ -55,7 +55,7 @@ def test_detections_are_those_of_search(trained, tmp_path):
     rows = parquet.read_table(tmp_path / "d.parquet").to_pylist()
     assert (
         {(r["file"], r["start_s"]): r["confidence"] for r in rows}
-        == over(confidences(trained, round=3, site="creek"), 0.5)
+        == over(confidences(trained, round=20, site="creek"), 0.5)
         != {}
     )
 

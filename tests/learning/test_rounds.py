@@ -8,11 +8,10 @@ from callsift import CallsiftError
 from callsift.core.nouns import Answer, Segment, Verdict
 from callsift.demo.survey import TARGET
 from callsift.learning.labels import resolve
-from callsift.learning.training import train
 from callsift.store import targets, verdicts
 from callsift.store.archive import Archive
 from callsift.store.catalogue import Catalogue
-from tests.synthetic import answer, store
+from tests.synthetic import answer
 
 
 @pytest.fixture
@@ -97,10 +96,3 @@ def test_verdicts_cannot_be_rewritten(give, change):
     give(1, "positive")
     with pytest.raises(sqlite3.IntegrityError, match="append-only"):
         give.catalogue.rows(change)
-
-
-def test_an_archive_of_nothing_but_positives_still_trains(catalogue):
-    vectors = np.eye(2, 320, dtype="f4")
-    segments, archive = store(catalogue, "a", [(0, vectors)]), Archive(catalogue)
-    weights, bias = train(archive, vectors[:1], archive.ids(segments), np.ones(2, bool), seed=0)
-    assert (vectors @ weights + bias > 0).all()

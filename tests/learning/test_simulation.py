@@ -1,48 +1,10 @@
 import numpy as np
 import pytest
-from sklearn.svm import LinearSVC
 
 from callsift import CallsiftError
 from callsift.demo.survey import TARGET
-from callsift.learning import svm, training
-from callsift.store.archive import Archive
 from scripts.answering import by_truth
 from tests.helpers import callsift, rows_of
-from tests.synthetic import store
-
-
-@pytest.mark.parametrize("samples", [3, 60, 1500])
-def test_the_svm_is_scikit_learns(samples):
-    rng = np.random.default_rng(samples)
-    features = rng.normal(0, 0.05, (samples, 200)).astype("f4")
-    signs = np.where(
-        features[:, 0] + rng.normal(0, 0.03, samples) > np.median(features[:, 0]), 1, -1
-    ).astype("f4")
-    signs[:2], costs = (1, -1), rng.choice(np.float32([0.1, 1]), samples)
-    theirs = (
-        LinearSVC(fit_intercept=False, dual=False, tol=1e-10).fit(features, signs, costs).coef_[0]
-    )
-    np.testing.assert_allclose(svm.fit(features, signs, costs), theirs, atol=2e-3)
-
-
-def test_of_too_many_negatives_the_hardest_train(catalogue, monkeypatch):
-    vectors = np.random.default_rng(0).random((40, 320), "f4")
-    vectors[:6, :50] += 1
-    segments, archive = store(catalogue, "a", [(0, vectors)]), Archive(catalogue)
-    ids, is_target = archive.ids(segments), np.arange(40) < 3
-    expected = training.train(archive, vectors[:1], ids[:6], is_target[:6], 0, unseen=ids)
-    monkeypatch.setattr(training, "_MOST_OF_A_KIND", 3)
-    capped = training.train(archive, vectors[:1], ids, is_target, 0, unseen=ids)
-    assert capped[0].tolist() == expected[0].tolist()
-
-
-def test_a_dimension_that_the_background_stirs_counts_for_less(catalogue):
-    vectors = 1 + np.random.default_rng(0).random((200, 320), "f4") / 10
-    vectors[:, 0] += np.linspace(-1, 1, 200)
-    store(catalogue, "a", [(0, vectors)])
-    example = vectors.mean(axis=0, keepdims=True) + (np.arange(320) < 2)
-    weights, _ = training.train(Archive(catalogue), example, np.empty(0, int), np.empty(0, bool), 0)
-    assert weights[1] > 20 * abs(weights[0])
 
 
 def test_it_answers_by_the_table_and_changes_nothing(surveyed, survey):

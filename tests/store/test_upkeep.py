@@ -26,6 +26,17 @@ def test_a_workspace_of_each_format_opens_whole(tmp_path, version):
         assert not any(each.is_damage for each in workspace.check())
 
 
+def test_a_released_workspace_trains_one_new_round_and_keeps_the_old(tmp_path):
+    stored = ROOT / "tests/stored/format-1/workspace"
+    with Workspace(shutil.copytree(stored, tmp_path / "w")) as workspace:
+        last = workspace.target("owl").round
+        before = workspace.search("owl", round=last)
+        assert workspace.target("owl").round == last
+        assert workspace.search("owl") == workspace.search("owl") != before
+        assert workspace.target("owl").round == last + 1
+        assert workspace.search("owl", round=last) == before
+
+
 @pytest.mark.parametrize("damage", ["gone", "short", "one bit", "zeros"])
 def test_damage_is_found_and_mended(workspace, tmp_path, damage):
     for name in "ab":

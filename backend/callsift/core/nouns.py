@@ -142,11 +142,15 @@ class Verdict(NamedTuple):
     answer: Answer
     overrides: bool = False  # an expert gave it, in a review
     campaign: int | None = None  # None if it was imported
+    hearing: int = 1  # It is above 1 if the segment was asked about again.
 
 
 @dataclass(frozen=True)
 class Round:
-    """A recogniser. It scores an embedding x as `weights @ x / |x| + bias`."""
+    """A recogniser. It scores an embedding x as `weights @ x / |x| + bias`.
+
+    A score of 0, which is a confidence of 0.5, is its threshold.
+    """
 
     number: int
     weights: Floats
@@ -156,6 +160,7 @@ class Round:
     basis: str  # a digest of the examples and labels that it learnt from
     examples: tuple[int, ...] = ()
     left_out: tuple[str, ...] = ()  # annotators
+    is_threshold_placed: bool = False  # With too few labels, the threshold is a cautious guess.
 
 
 @dataclass(frozen=True)
@@ -169,6 +174,7 @@ class Question:
     confidence: float
     merit: float = 0  # by what ranked it; higher is better
     group: int = 0
+    hearing: int = 1  # It is above 1 if the segment has been answered before.
 
 
 @dataclass(frozen=True)

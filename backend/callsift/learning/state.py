@@ -11,7 +11,7 @@ from callsift.core.nouns import Answer, Example, Question, Round, Segment, Targe
 from callsift.core.options import Metric
 from callsift.core.units import Integers
 from callsift.learning.labels import resolve
-from callsift.learning.training import train
+from callsift.learning.training import RECIPE, Fit, train
 from callsift.ranking.scan import Ranking
 from callsift.ranking.scorers import Scorer, confidences, nearness, recogniser
 from callsift.store import examples, rounds, verdicts
@@ -92,13 +92,25 @@ class TargetState:
         """In order, and skips too."""
         return self.archive.ids(dict.fromkeys(verdict.segment for verdict in self.verdicts))
 
+    @cached_property
+    def fit(self) -> Fit:
+        """The result of training on the examples and labels."""
+        return train(self.archive, self.example_embeddings, self.ids, self.is_target, SEED)
+
     def _trained(self) -> Round:
-        weights, bias = train(self.archive, self.example_embeddings, self.ids, self.is_target, SEED)
-        shown = tuple(example.id for example in self.examples)
-        return Round(0, weights, bias, SEED, 0, self._basis(), shown)
+        return Round(
+            number=0,
+            weights=self.fit.weights,
+            bias=self.fit.bias,
+            seed=SEED,
+            last_verdict=0,
+            basis=self._basis(),
+            examples=tuple(example.id for example in self.examples),
+            is_threshold_placed=self.fit.is_threshold_placed,
+        )
 
     def _basis(self) -> str:
-        parts = [-example.id for example in self.examples], self.ids, self.is_target
+        parts = [RECIPE], [-example.id for example in self.examples], self.ids, self.is_target
         return hashlib.sha256(np.concatenate(parts, dtype="<i8").tobytes()).hexdigest()
 
 

@@ -67,10 +67,8 @@ def compare(catalogue: Catalogue, state: TargetState, split: Split) -> Compariso
     rows, held_out = archive.rows(state.ids), np.full((len(tests), len(segments)), np.nan, "f4")
     for scores, tested in zip(held_out, tests, strict=True):
         kept = state.ids[~tested], is_target[~tested]
-        weights, bias = train(
-            archive, state.example_embeddings, *kept, SEED, unseen=state.ids[tested]
-        )
-        scores[tested] = Scorer.linear([weights], [bias]).merits(rows)[tested, 0]
+        fit = train(archive, state.example_embeddings, *kept, SEED, unseen=state.ids[tested])
+        scores[tested] = Scorer.linear([fit.weights], [fit.bias]).merits(rows)[tested, 0]
     euclidean, centred = state.nearness(Metric.EUCLIDEAN), state.nearness(Metric.CENTRED)
     distances = euclidean.scores(euclidean.merits(rows).max(axis=1))
     return Comparison(

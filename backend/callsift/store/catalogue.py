@@ -18,7 +18,7 @@ from callsift.core.locks import patiently
 from callsift.core.units import Integers
 from callsift.encoders import Encoder, stored_encoder
 
-FORMAT_VERSION = 1  # migrations/NNN.sql leads to version NNN
+FORMAT_VERSION = 2  # migrations/NNN.sql leads to version NNN
 _FILE = "catalogue.sqlite"
 
 
@@ -76,16 +76,21 @@ class Catalogue:
             self._connection.close()
 
     def rows(self, sql: str, *values: object) -> list[sqlite3.Row]:
-        with self._lock:
-            try:
-                return self._connection.execute(sql, values).fetchall()
-            except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
-                raise  # our fault, not the user's
-            except sqlite3.DatabaseError as error:
-                raise CallsiftError(
-                    f"Cannot use {self.folder / _FILE}: {error}. Check that its drive is "
-                    "connected, writable and not full; if the file is damaged, restore a backup."
-                ) from error
+        with self._lock, self._explained():
+            return self._connection.execute(sql, values).fetchall()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        """Turn a fault of the file or its drive into an error that names the remedy."""
+        try:
+            yield
+        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+            raise  # These are our faults, not the user's.
+        except sqlite3.DatabaseError as error:
+            raise CallsiftError(
+                f"Cannot use {self.folder / _FILE}: {error}. Check that its drive is "
+                "connected, writable and not full; if the file is damaged, restore a backup."
+            ) from error
 
     def value(self, sql: str, *values: object) -> Any:
         """The first column of the first row, if there is one."""
@@ -142,7 +147,7 @@ class Catalogue:
         with self._lock:
             self._connection.backup(scratch._connection)
         scratch.rows("DROP TRIGGER verdicts_are_never_deleted")
-        for table in ("verdicts", "annotators_left_out", "tasks", "rounds"):
+        for table in ("verdicts", "annotators_left_out", "tasks", "rounds", "table_changes"):
             scratch.rows(f"DELETE FROM {table}")
         return scratch
 
@@ -184,7 +189,7 @@ class Catalogue:
         self.rows("PRAGMA foreign_keys = ON")
         if version == FORMAT_VERSION:
             return
-        with patiently(self.folder, "migrate"):
+        with patiently(self.folder, "migrate"), self._explained():
             for step in range(self.value("PRAGMA user_version") + 1, FORMAT_VERSION + 1):
                 script = resources.files(__package__).joinpath(f"migrations/{step:03}.sql")
                 self._connection.executescript(

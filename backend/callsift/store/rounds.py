@@ -37,10 +37,11 @@ def append(catalogue: Catalogue, target: Target, trained: Round) -> Round:
             return newest
         stored = replace(trained, number=newest.number + 1 if newest else 1)
         catalogue.rows(
-            "INSERT INTO rounds VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO rounds VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(target.id, stored.number, stored.weights.astype("<f4").tobytes(), stored.bias),
             *(stored.seed, stored.last_verdict, stored.basis),
             *(json.dumps(stored.examples), json.dumps(stored.left_out)),
+            stored.is_threshold_placed,
         )
         return stored
 
@@ -62,4 +63,5 @@ def _round(row: sqlite3.Row) -> Round:
         row["basis"],
         tuple(json.loads(row["examples"])),
         tuple(json.loads(row["left_out"])),
+        bool(row["is_threshold_placed"]),
     )

@@ -103,7 +103,10 @@ def forget_embeddings(catalogue: Catalogue) -> None:
     """And all that depends on them. A survey's list stays, for its verdicts still hold."""
     for statement in (
         "DELETE FROM questions WHERE campaign IN (SELECT campaign FROM strata)",
-        *(f"DELETE FROM {table}" for table in ("runs", "shards", "rounds", "strata")),
+        *(
+            f"DELETE FROM {table}"
+            for table in ("runs", "shards", "rounds", "strata", "table_changes")
+        ),
         """UPDATE recordings SET covered = '[]', complete = 0, duration_us = 0
            WHERE role != 'replaced'""",
         "UPDATE campaigns SET closed = 1",
