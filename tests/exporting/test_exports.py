@@ -2,6 +2,7 @@ import json
 import shutil
 import sqlite3
 import subprocess
+from collections import Counter
 from contextlib import closing
 
 import crowsetta
@@ -37,8 +38,12 @@ def confidences(workspace, target=TARGET, **choices):
     }
 
 
-def over(found, threshold):
-    return {place: value for place, value in found.items() if value >= threshold}
+def detected(workspace, threshold=0.5, target=TARGET, **choices):
+    return {
+        (str(m.file), m.start_s): m.confidence
+        for m in workspace.search(target, top=9999, **choices)
+        if m.label == "positive" or (m.confidence >= threshold and m.label != "negative")
+    }
 
 
 def test_detections_are_those_of_search(trained, tmp_path):
@@ -51,13 +56,46 @@ def test_detections_are_those_of_search(trained, tmp_path):
             for r in rows
             if r["target"] == target
         }
-        assert found == pytest.approx(over(confidences(trained, target), 0.3), abs=2e-6)
+        assert found == pytest.approx(detected(trained, 0.3, target), abs=2e-6)
     rows = parquet.read_table(tmp_path / "d.parquet").to_pylist()
     assert (
         {(r["file"], r["start_s"]): r["confidence"] for r in rows}
-        == over(confidences(trained, round=20, site="creek"), 0.5)
+        == detected(trained, round=20, site="creek")
         != {}
     )
+
+
+@pytest.mark.parametrize("threshold", [0, 1])
+def test_people_outweigh_the_recogniser_in_every_export(trained, tmp_path, threshold):
+    state, segments = trained.target(TARGET), trained.status().segments
+    rows = state.positives if threshold else segments - state.negatives
+    summary = (
+        f"'{TARGET}' has {state.positives} confirmed and {rows - state.positives} predicted, "
+        f"by round {state.round} at a threshold of {threshold}."
+    )
+    for kind, name in (("detections", "d.csv"), ("raven", "r"), ("audacity", "a"), ("clips", "c")):
+        said = trained.export(kind, TARGET, out=tmp_path / name, threshold=threshold)
+        assert said.endswith(summary)
+    labels = Counter(row["label"] for row in rows_of((tmp_path / "d.csv").read_text()))
+    assert labels == Counter({"positive": state.positives, "": rows - state.positives})
+    assert sum(len(path.read_text().splitlines()) for path in tmp_path.glob("a/*/*")) == rows
+    trained.report(TARGET, out=tmp_path / "report.html", threshold=threshold)
+    activity = rows_of((tmp_path / f"report_files/{TARGET}-predicted-activity.csv").read_text())
+    assert sum(int(row["detected segments"]) for row in activity) == rows
+
+
+@pytest.mark.parametrize(("kind", "name"), [("detections", "d.csv"), ("sklearn", "m.joblib")])
+def test_a_threshold_from_too_few_labels_is_called_a_guess(
+    trained, survey, tmp_path, caplog, kind, name
+):
+    answer(trained, trained.plan(TARGET).name, by_truth(survey.truth), limit=20)
+    assert f"round {trained.target(TARGET).round}" in trained.export(
+        kind, TARGET, out=tmp_path / name
+    )
+    assert "too few labels" not in caplog.text
+    trained.export(kind, "frog", out=tmp_path / name)
+    assert "too few labels to place its threshold" in caplog.text
+    assert "Run: callsift label frog" in caplog.text
 
 
 def test_merging_never_joins_confirmed_with_predicted(trained, tmp_path):
@@ -69,16 +107,16 @@ def test_merging_never_joins_confirmed_with_predicted(trained, tmp_path):
         for r in rows
         for s in np.arange(float(r["start_s"]), float(r["end_s"]), 3)
     }
-    assert spread == labels
+    assert spread == {place: label for place, label in labels.items() if label != "negative"}
     assert len(rows) <= 32 + 2 * 25
 
 
 def test_crowsetta_reads_raven_and_audacity(trained, tmp_path):
-    found = over(confidences(trained), 0.5)
-    trained.export("raven", TARGET, out=tmp_path / "all.txt")
+    found = detected(trained, 0.001)
+    trained.export("raven", TARGET, out=tmp_path / "all.txt", threshold=0.001)
     assert len(crowsetta.formats.bbox.Raven.from_file(tmp_path / "all.txt").to_bbox()) == len(found)
-    trained.export("raven", TARGET, out=tmp_path / "raven")
-    trained.export("audacity", TARGET, out=tmp_path / "audacity")
+    trained.export("raven", TARGET, out=tmp_path / "raven", threshold=0.001)
+    trained.export("audacity", TARGET, out=tmp_path / "audacity", threshold=0.001)
     starts = sorted(start for _, start in found)
     boxes = [
         box
@@ -131,7 +169,7 @@ def test_labels_go_out_and_in_with_nothing_lost(trained, survey, tmp_path):
 
 def test_clips_trace_back_to_their_audio(trained, tmp_path):
     trained.rename(TARGET, "../piper: a/b")
-    trained.export("clips", "../piper: a/b", out=tmp_path / "c/lips", threshold=0.5)
+    trained.export("clips", "../piper: a/b", out=tmp_path / "c/lips", threshold=0.001)
     index = rows_of((tmp_path / "c/lips/clips-index.csv").read_text())
     assert {path.parent.name for path in (tmp_path / "c").rglob("*.wav")} == {
         "positive",
@@ -243,10 +281,15 @@ def test_what_cannot_be_exported_says_why(surveyed, tmp_path):
 
 
 def test_our_own_exports_come_back_as_nothing_new(trained, tmp_path):
+    state = trained.target(TARGET)
     for kind, name in (("clips", "clips"), ("raven", "r.txt"), ("audacity", "labels")):
         trained.export(kind, TARGET, out=tmp_path / name, threshold=0)
         result = trained.import_labels(tmp_path / name, exhaustive=kind != "clips")
-        assert (result.positives + result.negatives, result.new) == (25, 0)
+        assert (result.positives, result.negatives, result.new) == (
+            state.positives,
+            state.negatives,
+            0,
+        )
     with pytest.raises(CallsiftError, match="exists already"):
         trained.export("raven", TARGET, out=tmp_path / "r.txt")
     with pytest.raises(CallsiftError, match="--confirmed go with"):
@@ -255,4 +298,7 @@ def test_our_own_exports_come_back_as_nothing_new(trained, tmp_path):
     clip = next(tmp_path.glob("clips/*/predicted/*.wav"))
     clip.rename(clip.parent.with_name("negative") / clip.name)
     assert trained.import_labels(tmp_path / "clips").new == 1
-    assert sum(bool(match.label) for match in trained.search(TARGET, top=999)) == 26
+    assert (
+        sum(bool(match.label) for match in trained.search(TARGET, top=999))
+        == state.positives + state.negatives + 1
+    )

@@ -82,10 +82,14 @@ def test_the_site_table_is_the_truth(surveyed, survey, run, report):
             count / 4,
             "found" if count else "checked, not found",
         )
-    predicted = [m for m in surveyed.search(TARGET, top=999) if m.confidence >= 0.5]
+    predicted = [
+        m
+        for m in surveyed.search(TARGET, top=999)
+        if m.label == "positive" or (m.confidence >= 0.5 and m.label != "negative")
+    ]
     activity = tables["predicted-activity"]
     assert {float(row["hours recorded"]) for row in activity} == {4 / 60}
-    assert sum(int(row["predicted segments"]) for row in activity if row["hour"] == "21") == sum(
+    assert sum(int(row["detected segments"]) for row in activity if row["hour"] == "21") == sum(
         m.time.hour == 21 for m in predicted
     )
 

@@ -59,7 +59,7 @@ def export(
     every: options.AllTargets = False,
     group: options.Group = None,
     threshold: Annotated[
-        float | None, Option(help="The least confidence of a detection; 0.5.")
+        float | None, Option(help="The least confidence of a prediction; 0.5, the best known.")
     ] = None,
     merge: Annotated[bool, Option("--merge", help="Join adjacent detections.")] = False,
     confirmed: Annotated[

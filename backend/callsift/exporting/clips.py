@@ -10,7 +10,7 @@ from callsift.core.nouns import Answer, Segment, Target
 from callsift.core.options import Layout
 from callsift.core.text import counted
 from callsift.core.units import SECOND
-from callsift.exporting import detections
+from callsift.exporting.detections import Detections
 from callsift.exporting.models import class_name
 from callsift.exporting.request import Request
 from callsift.formats import spreadsheets
@@ -28,7 +28,15 @@ def write(request: Request) -> str:
         raise CallsiftError(
             "The training layout holds only labelled clips, so it takes no --threshold."
         )
-    folder, chosen = request.fresh_folder(CLIPS_INDEX), list(_chosen(request))
+    folder, chosen, summary = request.fresh_folder(CLIPS_INDEX), list(_labelled(request)), ""
+    if request.threshold is not None and not request.confirmed:
+        found = Detections(request)
+        chosen += [
+            (each.target, each.segment, "predicted")
+            for each in found
+            if each.label != Answer.POSITIVE
+        ]
+        summary = found.summary()
     sources = recordings.some(request.catalogue, (segment.recording for _, segment, _ in chosen))
     targets = [state.target for state in request.states]
     titles = (class_name(each) if for_training else each.name for each in targets)
@@ -60,10 +68,10 @@ def write(request: Request) -> str:
     )
     if away := len(chosen) - len(index):
         log.warning("Left out because their audio is not connected: %s.", counted(away, "clip"))
-    return f"Wrote {counted(len(index), 'clip')} to {folder}."
+    return f"Wrote {counted(len(index), 'clip')} to {folder}. {summary}".strip()
 
 
-def _chosen(request: Request) -> Iterator[tuple[Target, Segment, str]]:
+def _labelled(request: Request) -> Iterator[tuple[Target, Segment, str]]:
     wanted = (Answer.POSITIVE,) if request.confirmed else (Answer.POSITIVE, Answer.NEGATIVE)
     pool = request.pool()
     for state in request.states:
@@ -72,6 +80,3 @@ def _chosen(request: Request) -> Iterator[tuple[Target, Segment, str]]:
         for (segment, label), group in zip(labelled, groups, strict=True):
             if label in wanted and group >= 0:
                 yield state.target, segment, label
-    if request.threshold is not None and not request.confirmed:
-        found = detections.find(request)
-        yield from ((each.target, each.segment, "predicted") for each in found if not each.label)

@@ -1,5 +1,6 @@
-"""Segments over a threshold, in the order of recording and time, a part of the archive at once."""
+"""A request's detections, in the order of recording and time, a part of the archive at once."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
@@ -8,15 +9,17 @@ import numpy as np
 
 from callsift.core.nouns import Answer, Recording, Segment, Target
 from callsift.core.spans import joined
+from callsift.core.text import counted
 from callsift.core.units import SECOND
 from callsift.exporting.request import Request
+from callsift.learning.detections import THRESHOLD, is_detected
 from callsift.learning.state import TargetState
 from callsift.ranking import scan
 from callsift.ranking.scorers import Scorer, confidence_of, recogniser
 from callsift.store import recordings
 from callsift.store.pool import Pool
 
-THRESHOLD = 0.5  # where the SVM's own boundary lies
+_SCORES_AT_ONCE = 200_000
 
 
 class Detection(NamedTuple):
@@ -25,46 +28,81 @@ class Detection(NamedTuple):
     segment: Segment
     score: float
     confidence: float
-    label: Answer | None  # None if it is only predicted
+    label: Answer | None  # It is positive if confirmed, and otherwise None or unsure.
 
     @property
     def times_s(self) -> tuple[float, float]:
         return self.segment.start_us / SECOND, self.segment.end_us / SECOND
 
 
-def find(request: Request) -> Iterator[Detection]:
-    scorer, pool = Scorer.joined(list(map(recogniser, request.rounds()))), request.pool()
-    return _found(request, scorer, pool)
+class Detections:
+    """The detections that a request asks for. They are found, and counted, as they are read."""
 
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._scorer = Scorer.joined(list(map(recogniser, request.rounds())))
+        self._pool = request.pool()
+        self._threshold = THRESHOLD if request.threshold is None else request.threshold
+        self._counts: Counter[tuple[Target, bool]] = Counter()  # The flag means confirmed.
+        if request.confirmed:
+            positives = [state.ids[state.is_target] for state in request.states]
+            self._pool = self._pool.only(np.concatenate(positives))
+        else:
+            request.warn_of_guessed_thresholds()
 
-def _found(request: Request, scorer: Scorer, pool: Pool) -> Iterator[Detection]:
-    states, archive = request.states, request.states[0].archive
-    threshold = THRESHOLD if request.threshold is None else request.threshold
-    if request.confirmed:
-        pool = pool.only(np.concatenate([state.ids[state.is_target] for state in states]))
-        threshold = request.threshold or 0
-    for part in archive.by_recordings(pool, 200_000 // len(states) + 1):
+    def __iter__(self) -> Iterator[Detection]:
+        self._counts.clear()
+        states = self._request.states
+        for part in states[0].archive.by_recordings(self._pool, _SCORES_AT_ONCE // len(states) + 1):
+            for detection in self._within(part):
+                self._counts[detection.target, detection.label == Answer.POSITIVE] += 1
+                yield detection
+
+    def summary(self) -> str:
+        """Say, for each target, what has been read and which round and threshold gave it."""
+        return " ".join(map(self._summary_of, self._request.states))
+
+    def _summary_of(self, state: TargetState) -> str:
+        confirmed, predicted = (self._counts[state.target, flag] for flag in (True, False))
+        name, number = state.target.name, state.round.number
+        if self._request.confirmed:
+            return f"'{name}' has {counted(confirmed, 'confirmed row')}, scored by round {number}."
+        return (
+            f"'{name}' has {confirmed:,} confirmed and {predicted:,} predicted, by round {number} "
+            f"at a threshold of {self._threshold:g}."
+        )
+
+    def _within(self, part: Pool) -> Iterator[Detection]:
+        states = self._request.states
+        archive = states[0].archive
         found: list[tuple[Segment, int, float]] = []
-        for block, merits in scan.scored(archive, part, scorer):
-            rows, columns = np.nonzero(confidence_of(merits) >= threshold)
-            segments = archive.segments(block.ids[rows])
-            found += zip(segments, columns.tolist(), merits[rows, columns].tolist(), strict=True)
+        for block, scores in scan.scored(archive, part, self._scorer):
+            ids = block.ids
+            for column, state in enumerate(states):
+                keep = is_detected(state, ids, scores[:, column], self._threshold)
+                pairs = zip(archive.segments(ids[keep]), scores[keep, column].tolist(), strict=True)
+                found += [(segment, column, score) for segment, score in pairs]
         found.sort(key=lambda each: (each[0].recording, each[1], each[0].start_us))
-        for (number, column), its in groupby(found, lambda each: (each[0].recording, each[1])):
-            source = recordings.get(request.catalogue, number)
-            yield from _of_one(request, states[column], source, ((s, score) for s, _, score in its))
+        for (number, column), rows in groupby(found, lambda each: (each[0].recording, each[1])):
+            source = recordings.get(self._request.catalogue, number)
+            scored = ((segment, score) for segment, _, score in rows)
+            yield from self._of_recording(states[column], source, scored)
 
-
-def _of_one(
-    request: Request, state: TargetState, source: Recording, scored: Iterable[tuple[Segment, float]]
-) -> Iterator[Detection]:
-    # Only like joins like, so that a confirmed stretch has no unheard part.
-    for label, its in groupby(scored, lambda each: state.label_of(each[0])):
-        if label == Answer.POSITIVE or not request.confirmed:
-            spans = ((segment.start_us, segment.end_us, score) for segment, score in its)
+    def _of_recording(
+        self, state: TargetState, source: Recording, scored: Iterable[tuple[Segment, float]]
+    ) -> Iterator[Detection]:
+        request = self._request
+        if request.confirmed:
+            scored = (
+                (segment, score)
+                for segment, score in scored
+                if state.label_of(segment) == Answer.POSITIVE
+                and confidence_of(score) >= (request.threshold or 0)
+            )
+        # Only like joins like, so that a confirmed stretch has no unheard part.
+        for label, alike in groupby(scored, lambda each: state.label_of(each[0])):
+            spans = ((segment.start_us, segment.end_us, score) for segment, score in alike)
             for start_us, end_us, score in joined(spans) if request.merge else spans:
-                segment, sureness = (
-                    Segment(source.id, start_us, end_us),
-                    float(confidence_of(score)),
-                )
-                yield Detection(state.target, source, segment, round(score, 6), sureness, label)
+                segment = Segment(source.id, start_us, end_us)
+                confidence = float(confidence_of(score))
+                yield Detection(state.target, source, segment, round(score, 6), confidence, label)

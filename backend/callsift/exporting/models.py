@@ -13,6 +13,7 @@ from callsift.encoders.birdnet_2 import WEIGHTS
 from callsift.encoders.weights import fetch
 from callsift.exporting.request import Request
 from callsift.formats.file_names import safe
+from callsift.learning.detections import THRESHOLD
 from callsift.ranking.scorers import Scorer, recogniser
 
 log = logging.getLogger(__name__)
@@ -42,7 +43,8 @@ def birdnet(request: Request) -> str:
         file.write("".join(f"{class_name(target)}\n" for target in targets))
     _remind(request)
     return (
-        f"Wrote {path} and its labels. Leave BirdNET's sensitivity at 1 to get the same confidence."
+        f"Wrote {path} and its labels. Leave BirdNET's sensitivity at 1 to get the same "
+        f"confidence. {_provenance(request)}"
     )
 
 
@@ -67,7 +69,7 @@ def onnx(request: Request) -> str:
     _remind(request)
     return (
         f"Wrote {path}: {request.catalogue.framing.samples:,} samples in, a confidence for "
-        "each target out."
+        f"each target out. {_provenance(request)}"
     )
 
 
@@ -86,7 +88,17 @@ def sklearn(request: Request) -> str:
         head.coef_, head.intercept_ = np.array([trained.weights], float), np.array([trained.bias])
         with write_whole(path) as file:
             joblib.dump(make_pipeline(Normalizer().fit(head.coef_), head), file)
-    return f"Wrote {request.out}. On embeddings, predict_proba(...)[:, 1] is the confidence."
+    return (
+        f"Wrote {request.out}. On embeddings, predict_proba(...)[:, 1] is the confidence. "
+        f"{_provenance(request)}"
+    )
+
+
+def _provenance(request: Request) -> str:
+    """Name the exported rounds, and warn of any whose threshold is only a guess."""
+    request.warn_of_guessed_thresholds()
+    rounds = (f"round {state.round.number} of '{state.target.name}'" for state in request.states)
+    return f"It holds {', '.join(rounds)}. Use a threshold of {THRESHOLD}."
 
 
 def _head(request: Request) -> Scorer:

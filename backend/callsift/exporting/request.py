@@ -1,5 +1,6 @@
 """What was asked of an export."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,12 +10,15 @@ from callsift.core.files import output_file
 from callsift.core.nouns import Round
 from callsift.core.options import Layout
 from callsift.core.selection import Selection
+from callsift.core.text import command
 from callsift.formats.file_names import safe, unique
+from callsift.learning.detections import threshold_warning
 from callsift.learning.state import StoredTargetState
 from callsift.ranking.groups import divide
-from callsift.reporting.document import command
 from callsift.store.catalogue import Catalogue
 from callsift.store.pool import Pool
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,10 @@ class Request:
                 f"{command('label', untrained[0])}"
             )
         return [state.round for state in self.states]
+
+    def warn_of_guessed_thresholds(self) -> None:
+        for warning in filter(None, map(threshold_warning, self.states)):
+            log.warning("%s", warning)
 
     def file(self, *suffixes: str) -> Path:
         return output_file(self.out, *suffixes)

@@ -10,7 +10,7 @@ from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Recording, Role
 from callsift.core.text import counted
 from callsift.core.units import SECOND, Floats
-from callsift.exporting.detections import Detection, find
+from callsift.exporting.detections import Detection, Detections
 from callsift.exporting.request import Request
 from callsift.formats import analyzer_embeddings, audacity, label_csv, parquet, raven, spreadsheets
 from callsift.formats.file_names import of_recording, unique
@@ -24,6 +24,7 @@ _PLACE = {"file": str, "start_s": float, "end_s": float, "site": str, "time": st
 
 def detections(request: Request) -> str:
     columns = {"target": str, **_PLACE, "score": float, "confidence": float, "label": str}
+    path, found = request.file(".csv", ".parquet"), Detections(request)
     rows = (
         (
             each.target.name,
@@ -32,17 +33,14 @@ def detections(request: Request) -> str:
             each.confidence,
             each.label and each.label.value,
         )
-        for each in find(request)
+        for each in found
     )
-    path = request.file(".csv", ".parquet")
     count = (
         parquet.write(path, columns, rows)
         if _is_parquet(path)
         else spreadsheets.write(path, list(columns), rows)
     )
-    return (
-        f"Wrote {counted(count, 'detection')} to {path}. Those without a label are only predicted."
-    )
+    return f"Wrote {counted(count, 'detection')} to {path}. {found.summary()}"
 
 
 def labels(request: Request) -> str:
@@ -167,13 +165,14 @@ def _per_recording(
     *,
     can_join: bool,
 ) -> str:
-    found = find(request)
+    found = Detections(request)
     if request.out.suffix.lower() in (".txt", ".tsv") and not request.out.is_dir():
         if request.out.exists():  # people correct these files by hand
             raise CallsiftError(f"{request.out} exists already. Move it, or choose another --out.")
-        if not can_join and len({each.recording for each in find(request)}) > 1:
+        if not can_join and len({each.recording for each in found}) > 1:
             raise CallsiftError("An Audacity file is about one recording. Give --out a folder.")
-        return f"Wrote {counted(write(request.out, found), 'row')} to {request.out}."
+        rows = counted(write(request.out, found), "row")
+        return f"Wrote {rows} to {request.out}. {found.summary()}"
     folder, written = request.fresh_folder(f"*{ending}"), 0
     every = recordings.every(request.catalogue, Role.ARCHIVE)
     names = unique(map(of_recording, every))
@@ -182,4 +181,7 @@ def _per_recording(
     for number, its in groupby(found, lambda each: each.recording.id):
         write(paths[number], sorted(its, key=lambda each: each.segment))
         written += 1
-    return f"Wrote {counted(written, 'file')} to {folder}, one for each recording with a detection."
+    return (
+        f"Wrote {counted(written, 'file')} to {folder}, one for each recording with a detection. "
+        f"{found.summary()}"
+    )

@@ -50,6 +50,13 @@ class TargetState:
     def label_of(self, segment: Segment) -> Answer | None:
         return self._by_id.get(self.archive.framing.id_of(segment))
 
+    def signs(self, ids: Integers) -> Integers:
+        """Return 1 for each segment that is labelled positive, -1 if negative, and otherwise 0."""
+        if not self.has_labels:
+            return np.zeros(len(ids), np.int64)
+        places = np.searchsorted(self.ids, ids).clip(max=len(self.ids) - 1)
+        return np.where(self.ids[places] == ids, np.where(self.is_target[places], 1, -1), 0)
+
     @property
     def has_labels(self) -> bool:
         return bool(len(self.ids))

@@ -9,10 +9,11 @@ from callsift.core.campaigns import ALREADY_LABELLED, Campaign, Stratum
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Answer, Question, Recording
 from callsift.core.options import Metric
+from callsift.core.text import command
 from callsift.learning import plans
 from callsift.learning.state import TargetState
 from callsift.ranking.scorers import confidence_of
-from callsift.reporting.document import MissingError, command
+from callsift.reporting.document import MissingError
 from callsift.reporting.estimates import Estimates, Numbers
 from callsift.store import campaigns, recordings
 from callsift.store.catalogue import Catalogue

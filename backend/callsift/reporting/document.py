@@ -1,6 +1,5 @@
 """What a report is made of, whatever it is written as."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -19,17 +18,6 @@ class MissingError(CallsiftError):
         super().__init__(f"{lack} {remedy}" if lack.endswith(":") else f"{lack} Run: {remedy}")
         self.lack = lack
         self.remedy = remedy
-
-
-def command(*words: str) -> str:
-    """To type in any shell. A name that none would take safely is left for the user to fill in."""
-
-    def quoted(word: str) -> str:
-        if re.fullmatch(r"[\w,.-]+", word):
-            return word
-        return f'"{word}"' if re.fullmatch(r"[\w,.' ()-]+", word) else "NAME"
-
-    return " ".join(["callsift", *map(quoted, words)])
 
 
 def place(segment: Segment, sources: Mapping[int, Recording]) -> tuple[str, str, float]:

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from callsift.core.nouns import Recording, Segment
 from callsift.core.options import Metric, Split
 from callsift.core.selection import night_of
+from callsift.core.text import command
 from callsift.core.units import Floats, Integers
 from callsift.learning.state import SEED, TargetState
 from callsift.learning.training import train
 from callsift.ranking.scorers import Scorer
-from callsift.reporting.document import MissingError, command
+from callsift.reporting.document import MissingError
 from callsift.store import recordings
 from callsift.store.catalogue import Catalogue
 

@@ -10,11 +10,11 @@ from callsift.core.campaigns import Campaign
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Answer, Role, Segment, Target
 from callsift.core.options import Key
-from callsift.core.text import counted, listed
+from callsift.core.text import command, counted, listed
 from callsift.learning import plans
 from callsift.learning.state import TargetState
 from callsift.ranking.groups import divide
-from callsift.reporting.document import MissingError, Text, command
+from callsift.reporting.document import MissingError, Text
 from callsift.store import campaigns, recordings
 from callsift.store.catalogue import Catalogue
 

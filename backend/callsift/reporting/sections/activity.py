@@ -1,4 +1,4 @@
-"""When the recogniser predicts calls. Nobody has confirmed these."""
+"""When calls were detected, by hour and by date."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -7,13 +7,14 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from callsift.core.errors import CallsiftError
-from callsift.core.text import counted
+from callsift.core.text import command, counted
+from callsift.learning.detections import is_detected, threshold_warning
 from callsift.learning.state import TargetState
 from callsift.ranking import scan
 from callsift.ranking.groups import Grouping, by_hour
-from callsift.ranking.scorers import confidence_of, recogniser
+from callsift.ranking.scorers import recogniser
 from callsift.reporting import drawing
-from callsift.reporting.document import Item, MissingError, Table, Text, command
+from callsift.reporting.document import Item, MissingError, Table, Text
 from callsift.reporting.estimates import Numbers
 from callsift.store.catalogue import Catalogue
 
@@ -38,9 +39,10 @@ def describe(state: TargetState, grouping: Grouping, threshold: float) -> Iterat
         raise MissingError("Predictions need a recogniser.", command("label", state.target.name))
     archive, counts = state.archive, np.zeros(len(grouping.groups), np.int64)
     pool = archive.searchable(grouping.pool)
-    for block, merits in scan.scored(archive, pool, recogniser(state.round)):
+    for block, scores in scan.scored(archive, pool, recogniser(state.round)):
         groups = np.repeat(block.groups, block.counts)
-        np.add.at(counts, groups[confidence_of(merits[:, 0]) >= threshold], 1)
+        np.add.at(counts, groups[is_detected(state, block.ids, scores[:, 0], threshold)], 1)
+    confirmed = int(np.sum(pool.groups_of(state.ids[state.is_target]) >= 0))
     hours = archive.hours(pool, len(counts))
     rows = [
         (day, int(hour), recorded, count, count / recorded)
@@ -49,13 +51,18 @@ def describe(state: TargetState, grouping: Grouping, threshold: float) -> Iterat
         )
         if recorded
     ]
-    untimed = f" Left out for lack of a start time: {counted(grouping.untimed, 'recording')}."
     yield Text(
-        f"Predicted, not confirmed: the {counted(int(counts.sum()), 'segment')} to which round "
-        f"{state.round.number} gives a confidence of at least {threshold:g}. Some are false, and "
-        f"calls are missed. Times are local.{untimed * bool(grouping.untimed)}",
+        f"This counts {counted(int(counts.sum()), 'detected segment')}: {confirmed:,} that people "
+        f"confirmed, and {counts.sum() - confirmed:,} that nobody rejected and to which round "
+        f"{state.round.number} gives a confidence of at least {threshold:g}. Some predictions are "
+        "false, and calls are missed. Times are local.",
         is_caveat=True,
     )
+    if grouping.untimed:
+        untimed = counted(grouping.untimed, "recording")
+        yield Text(f"Left out for lack of a start time: {untimed}.", is_caveat=True)
+    if warning := threshold_warning(state):
+        yield Text(warning, is_caveat=True)
     days = np.array([date.fromisoformat(day).toordinal() for day, *_ in rows])
     recorded, predicted = np.zeros((2, 24, np.ptp(days) + 1))
     for day, (_, hour, *values, _) in zip(days - days.min(), rows, strict=True):
@@ -93,7 +100,7 @@ def describe(state: TargetState, grouping: Grouping, threshold: float) -> Iterat
 
     caption = "Predicted activity by hour, and by date and hour. Grey was not recorded."
     yield drawing.figure("predicted-activity", caption, by_clock, by_date)
-    columns = ["date", "hour", "hours recorded", "predicted segments", "per recorded hour"]
+    columns = ["date", "hour", "hours recorded", "detected segments", "per recorded hour"]
     yield Table(
         "predicted-activity", "Predicted activity by date and hour.", columns, rows, shown=False
     )

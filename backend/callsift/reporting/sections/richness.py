@@ -9,9 +9,9 @@ from matplotlib.ticker import MaxNLocator
 
 from callsift.core.nouns import Site
 from callsift.core.options import Key
-from callsift.core.text import fold, listed
+from callsift.core.text import command, fold, listed
 from callsift.reporting import drawing
-from callsift.reporting.document import Item, MissingError, Table, Text, command
+from callsift.reporting.document import Item, MissingError, Table, Text
 from callsift.reporting.surveys import Cell, Outcome, Survey, together
 
 Taxon = tuple[str, str]  # its group and its name
