@@ -144,6 +144,11 @@ class Verdict(NamedTuple):
     campaign: int | None = None  # None if it was imported
     hearing: int = 1  # It is above 1 if the segment was asked about again.
 
+    @property
+    def opinion(self) -> tuple[Segment, str, bool, int]:
+        """A later verdict replaces an earlier one if this is the same, and else both count."""
+        return self.segment, self.annotator, self.overrides, self.hearing
+
 
 @dataclass(frozen=True)
 class Round:
@@ -185,3 +190,4 @@ class Task:
     opinions: int
     studio_id: int | None  # None until Label Studio is known to hold it
     opened: bool
+    answers: int = 0

@@ -51,7 +51,9 @@ def labels(request: Request) -> str:
             verdicts.standing(catalogue, state.target, as_of=state.last_verdict, without=())
         )
         sources = recordings.some(catalogue, (verdict.segment.recording for verdict in given))
-        for verdict in sorted(given, key=lambda v: (v.segment, v.overrides, v.annotator)):
+        for verdict in sorted(
+            given, key=lambda v: (v.segment, v.overrides, v.hearing, v.annotator)
+        ):
             source, its = sources[verdict.segment.recording], details[verdict.id]
             place = (
                 str(source.path),
@@ -64,6 +66,7 @@ def labels(request: Request) -> str:
                 its.note,
                 verdict.overrides,
                 verdict.annotator in state.left_out,
+                verdict.hearing,
             )
             marks.append(
                 Mark(

@@ -36,6 +36,7 @@ class History:
     note: str | None = None
     overrides: bool = False
     left_out: bool = False
+    hearing: int = 1
 
 
 @dataclass(frozen=True)

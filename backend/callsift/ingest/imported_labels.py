@@ -24,7 +24,7 @@ ANNOTATOR = "imported"
 # Where one annotator's rows disagree about a segment, a call anywhere in it settles the matter.
 _PRECEDENCE = (Answer.NEGATIVE, None, Answer.UNSURE, Answer.POSITIVE)
 
-_Deciding = dict[tuple[Segment, str, bool], Mark]  # by segment, annotator and whether a review
+_Deciding = dict[tuple[Segment, str, bool, int], Mark]  # The key is a `Verdict.opinion`.
 
 
 @dataclass(frozen=True)
@@ -92,8 +92,11 @@ def take_in(
     with catalogue.transaction():
         for target, marked in answers.items():
             given = [
-                (Verdict(0, segment, who, mark.answer, overrides), _details(mark.history))
-                for (segment, who, overrides), mark in marked.items()
+                (
+                    Verdict(0, segment, who, mark.answer, overrides, None, hearing),
+                    _details(mark.history),
+                )
+                for (segment, who, overrides, hearing), mark in marked.items()
                 if mark.answer
             ]
             touched, blank = {segment for segment, *_ in marked}, _details(History())
@@ -110,7 +113,9 @@ def take_in(
             ]
             result.new += verdicts.record_imported(catalogue, target, news, source)
             for who in {
-                who for (_, who, _), mark in marked.items() if mark.history.left_out and mark.answer
+                who
+                for (_, who, *_), mark in marked.items()
+                if mark.history.left_out and mark.answer
             }:
                 verdicts.count_annotator(catalogue, who, counts=False)
             counts = Counter(verdict.answer for verdict, _ in given)
@@ -202,7 +207,8 @@ def _answers(
         # An unreviewed detection is no verdict, but nor does --exhaustive make it a negative.
         if (recording := located.get(mention(mark))) and (mark.answer or reading.exhaustive):
             for segment in segments_under(mark, recording, framing):
-                key = segment, mark.annotator or reading.annotator, mark.history.overrides
+                who = mark.annotator or reading.annotator
+                key = segment, who, mark.history.overrides, mark.history.hearing
                 rivals = deciding.get(key, mark), mark
                 deciding[key] = max(rivals, key=lambda each: _PRECEDENCE.index(each.answer))
             _within_limit(len(deciding))

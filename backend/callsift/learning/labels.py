@@ -13,8 +13,8 @@ _VOTES = {Answer.POSITIVE: 1, Answer.NEGATIVE: -1, Answer.UNSURE: 0}
 
 
 def last_words(verdicts: Iterable[Verdict]) -> list[Verdict]:
-    """Each annotator's on each segment, and separately each reviewer's. A skip is nothing."""
-    last = {(v.segment, v.annotator, v.overrides): v for v in verdicts if v.answer in VERDICTS}
+    """Return the latest verdict of each opinion. Skips are left out."""
+    last = {verdict.opinion: verdict for verdict in verdicts if verdict.answer in VERDICTS}
     return list(last.values())
 
 
@@ -49,7 +49,8 @@ def agreement(
     for verdicts in verdicts_by_target:
         by_segment = defaultdict(list)
         for verdict in last_words(verdicts):
-            if not verdict.overrides and verdict.answer != Answer.UNSURE:
+            # Reviews and later hearings are of doubtful clips, so they would understate it.
+            if not verdict.overrides and verdict.hearing == 1 and verdict.answer != Answer.UNSURE:
                 by_segment[verdict.segment].append(verdict)
         pairs.update(
             sum(verdict.answer == Answer.POSITIVE for verdict in pair)

@@ -33,12 +33,12 @@ def simulate(
     project = campaigns.add_project(catalogue, plan.campaign, studio_id=0, created="")
     campaigns.use_project(catalogue, plan.campaign, project, server=None)
     with closing(QuestionQueue(plan, archive, needs_audio=False)) as queue:
-        supply = TaskSupply(queue, project, publish=lambda task: None)
+        supply = TaskSupply(queue, project, publish=lambda *_: None, set_opinions=lambda *_: None)
 
         def top_up() -> None:
-            supply.top_up(supply.wanted(active=1), patience=None)
+            supply.top_up(supply.wanted(active=1), {annotator}, patience=None)
             if not queue.is_idle:  # The ranking ran out, and a deeper one is on its way.
-                supply.top_up(supply.wanted(active=1), patience=None)
+                supply.top_up(supply.wanted(active=1), {annotator}, patience=None)
 
         queue.prepare()
         top_up()

@@ -4,12 +4,12 @@ The live feeder and every simulation top their queues up through this one class.
 """
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Set
 
 from callsift.core.campaigns import Project
 from callsift.core.nouns import Question, Task
 from callsift.learning.question_queue import QuestionQueue
-from callsift.store import tasks
+from callsift.store import tasks, verdicts
 
 log = logging.getLogger(__name__)
 
@@ -26,17 +26,23 @@ class TaskSupply:
     Args:
         queue: The source of the questions.
         project: The project that the tasks belong to.
-        publish: Called with each task, to show it to annotators.
+        publish: Called with each new task, to show it to annotators.
+        set_opinions: Called with a published task and the number of people who are to answer it.
     """
 
     def __init__(
-        self, queue: QuestionQueue, project: Project, publish: Callable[[Task], None]
+        self,
+        queue: QuestionQueue,
+        project: Project,
+        publish: Callable[[Task], None],
+        set_opinions: Callable[[Task, int], None],
     ) -> None:
         self._queue = queue
         self._plan = queue.plan
         self._catalogue = queue.plan.catalogue
         self._project = project
         self._publish = publish
+        self._set_opinions = set_opinions
         self._has_run_out = False
 
     def wanted(self, active: int, at_least: int = 0) -> int:
@@ -49,14 +55,16 @@ class TaskSupply:
         """Say whether under half of the wanted spares are left."""
         return 2 * tasks.spares(self._catalogue, self._project) < wanted
 
-    def top_up(self, wanted: int, patience: float | None) -> None:
+    def top_up(self, wanted: int, active: Set[str], patience: float | None) -> None:
         """Create tasks until there are enough spares, or nothing is left to ask.
 
         Args:
             wanted: The number of spares to keep.
+            active: The annotators who are at work.
             patience: The seconds to wait for a round that is training, provided that spares are
                 in hand. With None it always waits to the end, so that the result is repeatable.
         """
+        self._call_off_stranded_hearings(active)
         created = tasks.count(self._catalogue, self._project)
         is_new = created == len(tasks.waiting(self._catalogue, self._project))
         spares = tasks.spares(self._catalogue, self._project)
@@ -64,10 +72,37 @@ class TaskSupply:
         can_wait = missing > 0 and self._plan.adapts and not self.is_low(wanted)
         self._queue.wait(patience if can_wait or patience is None else 0)
         for number in range(created, created + missing):
-            if not (question := self._next_question(number)):
+            question = self._next_question(number)
+            while question and self._reopened_for_another(question, active):
+                question = self._next_question(number)
+            if not question:
                 return
-            opinions = self._plan.campaign.team.opinions(number)
+            opinions = self._plan.campaign.team.opinions(number) if question.hearing == 1 else 1
             self._publish(tasks.intend(self._catalogue, self._project, question, opinions))
+
+    def _reopened_for_another(self, question: Question, active: Set[str]) -> bool:
+        """Give a further hearing to someone who has not heard the clip, if they are at work.
+
+        Label Studio cannot assign a task, but it never serves one to the same person twice.
+        """
+        if question.hearing == 1 or not self._fresh_ears(question, active):
+            return False
+        if not (task := tasks.answered(self._catalogue, self._project, question)):
+            return False
+        self._set_opinions(task, task.answers + 1)
+        tasks.reopen(self._catalogue, task, question.hearing)
+        return True
+
+    def _call_off_stranded_hearings(self, active: Set[str]) -> None:
+        """Let those who are still at work have the hearings that waited for someone who left."""
+        for task in tasks.reopened(self._catalogue, self._project) if active else []:
+            if not self._fresh_ears(task.question, active):
+                self._set_opinions(task, task.answers)
+                tasks.call_off_hearing(self._catalogue, task)
+                self._queue.rerank([task.question.target], rescan=False)
+
+    def _fresh_ears(self, question: Question, active: Set[str]) -> Set[str]:
+        return active - set(verdicts.hearers(self._catalogue, question.target, question.segment))
 
     def _next_question(self, number: int) -> Question | None:
         campaign = self._plan.campaign

@@ -23,10 +23,11 @@ def intend(catalogue: Catalogue, project: Project, question: Question, opinions:
     task = Task(uuid.uuid4().hex, project.id, question, opinions, studio_id=None, opened=False)
     catalogue.rows(
         """INSERT INTO tasks
-           (key, project, target, recording, start_us, end_us, example, round, confidence, opinions)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+           (key, project, target, recording, start_us, end_us, example, round, confidence, opinions,
+            hearing)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
         *(task.key, project.id, question.target.id, *question.segment),
-        *(question.example, question.round, question.confidence, opinions),
+        *(question.example, question.round, question.confidence, opinions, question.hearing),
     )
     return task
 
@@ -44,6 +45,21 @@ def mark_deleted(catalogue: Catalogue, key: str) -> None:
     catalogue.rows("UPDATE tasks SET deleted = 1 WHERE key = ?", key)
 
 
+def reopen(catalogue: Catalogue, task: Task, hearing: int) -> None:
+    """Ask for one more opinion on a task that has been answered."""
+    sql = "UPDATE tasks SET opinions = ?, hearing = ? WHERE key = ?"
+    catalogue.rows(sql, task.answers + 1, hearing, task.key)
+
+
+def call_off_hearing(catalogue: Catalogue, task: Task) -> None:
+    """Undo `reopen`."""
+    catalogue.rows(
+        """UPDATE tasks SET opinions = answers,
+               hearing = (SELECT max(hearing) FROM verdicts WHERE task = key) WHERE key = ?""",
+        task.key,
+    )
+
+
 def find(catalogue: Catalogue, key: str) -> Task | None:
     rows = catalogue.rows(f"{_TASKS} WHERE key = ?", key)
     return _task(rows[0]) if rows else None
@@ -57,6 +73,31 @@ def waiting(catalogue: Catalogue, project: Project) -> list[Task]:
 def unfinished(catalogue: Catalogue, project: Project) -> list[Task]:
     """Those too that more people have yet to answer."""
     return _remaining(catalogue, project, "answers < opinions")
+
+
+def reopened(catalogue: Catalogue, project: Project) -> list[Task]:
+    """Return the tasks that were reopened, and still wait for their further opinion."""
+    return _remaining(catalogue, project, "hearing > 1 AND answers BETWEEN 1 AND opinions - 1")
+
+
+def answered(catalogue: Catalogue, project: Project, question: Question) -> Task | None:
+    """Return a project's newest answered task on the same target and segment, if it has one."""
+    rows = catalogue.rows(
+        f"""{_TASKS} WHERE target = ? AND recording = ? AND start_us = ? AND end_us = ?
+            AND project = ? AND answers AND NOT deleted ORDER BY tasks.rowid DESC LIMIT 1""",
+        *(question.target.id, *question.segment, project.id),
+    )
+    return _task(rows[0]) if rows else None
+
+
+def awaited(catalogue: Catalogue, target: Target) -> dict[Segment, int]:
+    """Return the segments on which an opinion is still due, each with its hearing."""
+    rows = catalogue.rows(
+        f"""SELECT recording, start_us, end_us, hearing {_WITH_PROJECT}
+            WHERE target = ? AND answers < opinions AND current AND NOT deleted""",
+        target.id,
+    )
+    return {Segment(*row[:3]): row["hearing"] for row in rows}
 
 
 def count(catalogue: Catalogue, project: Project) -> int:
@@ -95,8 +136,8 @@ def short_of_opinions(catalogue: Catalogue, campaign: Campaign) -> int:
 
 
 def asked(catalogue: Catalogue, target: Target, campaign: Campaign | None) -> list[Segment]:
-    """In this campaign, or in any."""
-    sql = f"SELECT recording, start_us, end_us {_ASKED}"
+    """List the segments asked about in this campaign, or in any, oldest first."""
+    sql = f"SELECT recording, start_us, end_us {_ASKED} ORDER BY tasks.rowid"
     return [Segment(*row) for row in catalogue.rows(sql, target.id, campaign and campaign.id)]
 
 
@@ -119,7 +160,14 @@ def _task(row: sqlite3.Row) -> Task:
         example=row["example"],
         round=row["round"],
         confidence=row["confidence"],
+        hearing=row["hearing"],
     )
     return Task(
-        row["key"], row["project"], question, row["opinions"], row["studio_id"], bool(row["opened"])
+        key=row["key"],
+        project=row["project"],
+        question=question,
+        opinions=row["opinions"],
+        studio_id=row["studio_id"],
+        opened=bool(row["opened"]),
+        answers=row["answers"],
     )

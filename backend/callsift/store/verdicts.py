@@ -35,13 +35,13 @@ def standing(
     without = left_out(catalogue) if without is None else without
     rows = catalogue.rows(
         """SELECT id, recording, start_us, end_us, annotator, answer, overrides, campaign,
-                  task, annotation
+                  task, annotation, hearing
            FROM verdicts WHERE target = ? AND id <= coalesce(?, id) ORDER BY id""",
         *(target.id, as_of),
     )
     last = {(row[8], row[9]) if row[8] else row[0]: row for row in rows}
     return sorted(
-        Verdict(row[0], Segment(*row[1:4]), row[4], _ANSWERS[row[5]], bool(row[6]), row[7])
+        Verdict(row[0], Segment(*row[1:4]), row[4], _ANSWERS[row[5]], bool(row[6]), row[7], row[10])
         for row in last.values()
         if row[5] != "withdrawn" and row[4] not in without
     )
@@ -55,6 +55,16 @@ def is_labelled(catalogue: Catalogue, target: Target, segment: Segment) -> bool:
             *(target.id, segment.recording, segment.start_us, *VERDICTS),
         )
     )
+
+
+def hearers(catalogue: Catalogue, target: Target, segment: Segment) -> list[str]:
+    """Name the annotator of each answer that stands on a segment, skips included."""
+    rows = catalogue.rows(
+        """SELECT annotator FROM standing_verdicts WHERE target = ? AND recording = ?
+           AND start_us = ? AND annotator NOT IN annotators_left_out""",
+        *(target.id, segment.recording, segment.start_us),
+    )
+    return [name for (name,) in rows]
 
 
 def details(catalogue: Catalogue, target: Target) -> dict[int, Details]:
@@ -82,7 +92,7 @@ def reconcile(
 ) -> list[Annotation]:
     """Bring the record in line with all of a task's annotations. Returns what was appended."""
     rows = catalogue.rows(
-        """SELECT annotation, annotator, answer, note FROM standing_verdicts
+        """SELECT annotation, annotator, answer, note, hearing FROM standing_verdicts
            WHERE task = ? AND studio_task = ?""",
         *(task, studio_task),
     )
@@ -94,15 +104,18 @@ def reconcile(
     news += [replace(known[number], answer=Answer.WITHDRAWN) for number in sorted(gone)]
     if not news:
         return []
+    # A task can be reopened for another hearing, and an edit stays in its own.
+    hearings = {row["annotation"]: row["hearing"] for row in rows}
     with catalogue.transaction():
         for new in news:
             catalogue.rows(
                 """INSERT INTO verdicts (target, recording, start_us, end_us, campaign, task,
-                       overrides, studio_task, annotation, annotator, answer, given_at,
+                       hearing, overrides, studio_task, annotation, annotator, answer, given_at,
                        seconds_spent, note)
                    SELECT target, recording, start_us, end_us, campaign, key,
-                          ?, ?, ?, ?, ?, ?, ?, ?
+                          coalesce(?, hearing), ?, ?, ?, ?, ?, ?, ?, ?
                    FROM tasks JOIN projects ON projects.id = project WHERE key = ?""",
+                hearings.get(new.id),
                 *(overrides, studio_task, new.id, new.annotator, new.answer, new.given_at),
                 *(new.seconds_spent, new.note, task),
             )
@@ -121,16 +134,14 @@ def record_imported(
     now = datetime.now(UTC).isoformat()
     with catalogue.transaction():
         earlier = (v for v in standing(catalogue, target, without=()) if v.answer in VERDICTS)
-        last = {(v.segment, v.annotator, v.overrides): v.answer for v in earlier}
-        news = [
-            (v, d) for v, d in given if last.get((v.segment, v.annotator, v.overrides)) != v.answer
-        ]
+        last = {verdict.opinion: verdict.answer for verdict in earlier}
+        news = [(v, d) for v, d in given if last.get(v.opinion) != v.answer]
         for new, its in sorted(news, key=lambda pair: pair[0]):
             catalogue.rows(
                 """INSERT INTO verdicts (target, recording, start_us, end_us, annotator, answer,
-                       overrides, given_at, seconds_spent, note, source)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-                *(target.id, *new.segment, new.annotator, new.answer, new.overrides),
+                       overrides, hearing, given_at, seconds_spent, note, source)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+                *(target.id, *new.segment, new.annotator, new.answer, new.overrides, new.hearing),
                 *(its.given_at or now, its.seconds_spent, its.note, str(source)),
             )
     return len(news)

@@ -101,7 +101,7 @@ def create_app(served: Served) -> Flask:
                 task := tasks.find(catalogue, key)
             ):
                 feeder = served.feeder_of(task.project)
-                if feeder and not feeder.plan.is_blind:
+                if feeder and not feeder.plan.is_blind and task.question.hearing == 1:
                     return recognisers.for_task(task)
         return {"result": [], "score": None, "model_version": version(latest())}
 

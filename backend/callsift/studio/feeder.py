@@ -35,7 +35,7 @@ class Feeder:
         self._client = client
         self._media = media
         self._queue = queue
-        self._supply = TaskSupply(queue, project, publish=self._create)
+        self._supply = TaskSupply(queue, project, self._create, self._set_opinions)
         self._reader = Reader(self._catalogue, client, self._campaign, project, media)
         self._woken = threading.Event()
         self._stopping = False
@@ -117,7 +117,7 @@ class Feeder:
         # A tab that never fetched its picture holds a lock that we cannot see, one for each person.
         is_stuck = time.monotonic() > self._active + _STUCK_SECONDS
         unseen_locks = min(self._members, SPARES_OF_A_LIST) if is_stuck else 0
-        return self._supply.wanted(self._reader.active_annotators(), at_least=unseen_locks)
+        return self._supply.wanted(len(self._reader.active_annotators()), at_least=unseen_locks)
 
     def _top_up(self) -> None:
         if not self._screen_works:
@@ -125,13 +125,22 @@ class Feeder:
         for task in tasks.waiting(self._catalogue, self.project):
             if not task.studio_id:  # Its creation was cut off, and the reader has not found it.
                 self._create(task)
-        self._supply.top_up(self._wanted(), _PATIENCE_SECONDS)
+        self._supply.top_up(self._wanted(), self._reader.active_annotators(), _PATIENCE_SECONDS)
 
     def _create(self, task: Task) -> None:
         # Not by import, which stalls for seconds when Label Studio's database is busy.
         data = self._media.data(task, blind=self.plan.is_blind)
         body = {"project": self.project.studio_id, "data": data, "overlap": task.opinions}
         tasks.confirm(self._catalogue, task.key, self._client.send("POST", "tasks/", body)["id"])
+
+    def _set_opinions(self, task: Task, opinions: int) -> None:
+        # Label Studio works out `is_labeled` only when an annotation is saved.
+        body = {"overlap": opinions, "is_labeled": opinions <= task.answers}
+        try:
+            self._client.send("PATCH", f"tasks/{task.studio_id}/", body)
+        except StudioError as error:
+            if error.status != 404:  # If the task was deleted, the reader will notice.
+                raise
 
     def _update_waiting(self) -> None:
         for task in tasks.waiting(self._catalogue, self.project):

@@ -27,12 +27,17 @@ class Media:
         self._base_url = base_url
 
     def data(self, task: Task, *, blind: bool) -> Json:
-        """A blind task gives no hint of its score."""
+        """Return a task's data. A blind task has no hint of its score."""
         question = task.question
+        hints: Json = {} if blind else {"round": question.round}
+        if (
+            not blind and question.hearing == 1
+        ):  # A later confidence would betray the first verdict.
+            hints["confidence"] = question.confidence
         recording = recordings.get(self._catalogue, question.segment.recording)
         return {
             "target": question.target.name,
-            **({} if blind else {"round": question.round, "confidence": question.confidence}),
+            **hints,
             "site": recording.site.name,
             "file": str(recording.path),
             "start_s": question.segment.start_us / SECOND,

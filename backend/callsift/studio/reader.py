@@ -52,8 +52,9 @@ class Reader:
         """Read every task next time."""
         self._newest = None
 
-    def active_annotators(self) -> int:
-        return sum(time.monotonic() - at < _ACTIVE_SECONDS for at in self._last_heard.values())
+    def active_annotators(self) -> set[str]:
+        since = time.monotonic() - _ACTIVE_SECONDS
+        return {name for name, heard in self._last_heard.items() if heard > since}
 
     def read(self, *, thoroughly: bool = False) -> set[Target]:
         """Record what is new, and return the targets that it concerns."""
