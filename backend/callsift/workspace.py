@@ -384,6 +384,7 @@ class Workspace:
         *,
         truth: StrPath,
         verdicts: int,
+        plan: str = DEFAULT_PLAN,
         noise: float = 0,
         seed: int = 0,
         metric: str | None = None,
@@ -391,7 +392,7 @@ class Workspace:
         """What `label` would ask, and be told, by a table of known labels. It changes nothing."""
         from callsift.ingest.truth import run
 
-        options = PlanOptions.parse(DEFAULT_PLAN, Selection(), metric=metric)
+        options = PlanOptions.parse(plan, Selection(), metric=metric)
         return run(
             self._catalogue, self._target(target), Path(truth), verdicts, noise, seed, options
         )

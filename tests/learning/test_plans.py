@@ -11,10 +11,11 @@ from callsift.demo.survey import TARGET
 from callsift.learning import question_queue
 from callsift.store.archive import Archive
 from scripts.answering import answer, by_truth
-from tests.helpers import noise, write
+from tests.helpers import noise, rows_of, write
 
 PLANS = {
     "build": {},
+    "find": {},
     "best": {"per": "site,night", "top": 2},
     "presence": {"per": "site,night", "give_up": 8},
     "audit": {"size": 50},
@@ -53,12 +54,13 @@ def library(surveyed, survey, tmp_path):
 
 
 @pytest.mark.parametrize("plan", PLANS)
-def test_no_plan_asks_twice_or_strays_from_its_filter(surveyed, run, plan):
+def test_no_plan_repeats_itself_or_strays_from_its_filter(surveyed, run, plan):
     before = run(limit=6, name="earlier")
     choices = {"plan": plan, "site": ["creek", "ridge"], **PLANS[plan]}
     asked = run(limit=7, **choices) + run(limit=60, **choices)
     assert len(asked) > 10
-    assert len(set(places(before + asked))) == len(before + asked)
+    repeats = len(before + asked) - len(set(places(before + asked)))
+    assert repeats <= (len(asked) / 15 if plan == "build" else 0)  # It checks disputed labels.
     assert {site for _, site, *_ in asked} == {"creek", "ridge"}
     assert len(surveyed.status().campaigns) == 2
     assert surveyed.status().verdicts == len(before + asked)
@@ -150,10 +152,42 @@ def test_someone_can_be_left_out_and_let_in(surveyed, run):
         surveyed.leave_out("cat")
 
 
-def test_build_says_when_it_has_stopped_finding_calls(surveyed, run):
-    run(limit=29, site="ridge")
+def test_build_says_when_its_table_has_settled(surveyed, run, tmp_path):
+    def summary():
+        return surveyed.status().campaigns[0].summary
+
+    run(limit=24)
+    assert summary() == "after 25 verdicts this will say how much the table is changing"
+    run(limit=6)
+    assert summary().endswith("25 verdicts; go on until it has been steady for 100")
+    run(limit=25)
+    tables = []
+    for choices in ({}, {"round": surveyed.target(TARGET).round - 25}):
+        surveyed.export("detections", TARGET, out=tmp_path / "d.csv", **choices)
+        rows = rows_of((tmp_path / "d.csv").read_text())
+        tables.append({(row["file"], row["start_s"]) for row in rows})
+    now, then = tables
+    share = len(now ^ then) / len(now | then)
+    assert summary().startswith(f"the table of {len(now)} detections changed by {share:.0%} ")
+
+    run(limit=100)
+    assert summary().endswith(f"so an audit is next: callsift label {TARGET} --plan audit")
+    assert surveyed.status().campaigns[0].finished
+    surveyed.plan(TARGET, plan="audit")
+    assert summary().endswith("and has settled")
+
+
+def test_a_table_without_calls_has_not_settled(surveyed, run):
+    run(limit=130, site="ridge")
+    [campaign] = surveyed.status().campaigns
+    assert campaign.summary == "0 calls found so far, so another example may help"
+    assert not campaign.finished
+
+
+def test_find_says_when_it_has_stopped_finding_calls(surveyed, run):
+    run(plan="find", limit=29, site="ridge")
     assert surveyed.status().campaigns[0].summary == "0 of the last 29 clips positive"
-    run(limit=1, site="ridge")
+    run(plan="find", limit=1, site="ridge")
     assert "has stopped finding" in surveyed.status().campaigns[0].summary
 
 
@@ -161,7 +195,7 @@ def test_a_shortlist_does_not_run_out(run, monkeypatch):
     monkeypatch.setattr(question_queue, "_WORTH_A_SHORTLIST", 0)
     monkeypatch.setattr(question_queue, "_SHORTEST_FOR_A_GROUP", 1)
     monkeypatch.setattr(question_queue, "SHORTLIST", 30)
-    assert len(set(places(run(limit=60)))) == 60
+    assert len(set(places(run(plan="find", limit=60)))) == 60
 
 
 def test_renaming_and_removing_keep_the_verdicts(surveyed, survey, run):

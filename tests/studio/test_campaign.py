@@ -52,7 +52,7 @@ def test_100_verdicts_find_more_argus_than_the_100_nearest(workspace, api, on_te
     workspace.add("argus", danum / "audio/S11/S11_20180214_091433.ogg")  # the first in the table
     nearest = workspace.search("argus", top=100, metric="euclidean")
     by_distance = sum(holds(m.file, m.start_s, m.end_s) for m in nearest)
-    with workspace.label("argus", **on_team_server) as session:
+    with workspace.label("argus", plan="find", **on_team_server) as session:
         given = work(Annotator(api, session.project), 100, holds)
     found = workspace.target("argus").positives
     print(f"argus_long_call: {found} in 100 verdicts, {by_distance} in the 100 nearest")

@@ -12,9 +12,10 @@ import pytest
 
 from callsift import CallsiftError, Workspace
 from callsift.demo.survey import TARGET
-from callsift.studio import feeder
+from callsift.studio import feeder, reader
 from callsift.studio.client import Client
 from scripts.annotator import Annotator, eventually, join, result
+from scripts.answering import answer, by_truth, truth_of
 from scripts.measuring import free_port
 from tests.answering import labels, negative, place, work
 from tests.helpers import noise, write
@@ -120,6 +121,33 @@ def test_a_share_of_tasks_gets_several_opinions(surveyed, colleagues, on_team_se
     assert Counter(labels(surveyed).values()) == {"positive": 4, "unsure": 2}
     assert (state.agreement.pairs, state.agreement.positive) == (3, 0.5)
     assert state.campaigns[0].finished
+
+
+@pytest.mark.parametrize("bob_leaves", [False, True])
+def test_a_slip_goes_to_a_colleague_while_there_is_one(
+    surveyed, survey, colleagues, on_team_server, monkeypatch, bob_leaves
+):
+    holds = truth_of(survey.truth, TARGET)
+    answer(surveyed, surveyed.plan(TARGET).name, by_truth(survey.truth), limit=40)
+    with surveyed.label(TARGET, **on_team_server) as session:
+        ann, bob = (Annotator(client, session.project) for client in colleagues[:2])
+        work(bob, 1, holds)
+        while holds(*place(slip := ann.open_next()), slip["data"]["end_s"]):
+            ann.answer(slip, "positive")
+        ann.answer(slip, "positive")
+        assert place(slip) not in work(ann, 8, holds)
+        eventually(lambda: "due on" in session.campaigns[0].status().summary)
+
+        if bob_leaves:
+            monkeypatch.setattr(reader, "_ACTIVE_SECONDS", 2)
+        else:
+            assert place(slip) in work(bob, 3, holds)
+            assert ann.client.get(f"tasks/{slip['id']}/")["total_annotations"] == 2
+        while labels(surveyed)[place(slip)] != "negative":
+            work(ann, 1, holds)
+        again = [task for task in ann.tasks() if place(task) == place(slip)][1:]
+    assert len(again) == (2 if bob_leaves else 1)
+    assert not any("confidence" in task["data"] for task in again)
 
 
 def test_no_opinion_is_due_on_a_deleted_task(surveyed, api, on_team_server):

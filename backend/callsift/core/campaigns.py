@@ -118,6 +118,17 @@ class Project:
 
 
 @dataclass(frozen=True)
+class TableChange:
+    """How much a target's table of detections changed over a campaign's latest verdicts."""
+
+    round: int  # This and the next say when it was measured.
+    last_verdict: int
+    detections: int
+    share: float
+    is_settled: bool
+
+
+@dataclass(frozen=True)
 class Stratum:
     number: int  # from 0 at the top
     lowest: float  # merit

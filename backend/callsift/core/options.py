@@ -10,7 +10,8 @@ STUDIO_PORT = 8080
 
 # Each plan is the module of that name in `callsift.learning.plans`. This is its only registration.
 PLANS = {
-    "build": "trains a recogniser as you go",
+    "build": "asks what most improves the table of detections",
+    "find": "asks the likeliest calls, to confirm as many as it can",
     "best": "asks the best clips of each group, such as each site and night",
     "presence": "asks until each site has a positive, or is given up",
     "review": "asks an expert about ties, unsure clips and each site's best positive",

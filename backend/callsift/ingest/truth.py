@@ -13,6 +13,7 @@ from callsift.core.campaigns import PlanOptions
 from callsift.core.errors import CallsiftError
 from callsift.core.framing import IDS_A_RECORDING
 from callsift.core.nouns import Answer, Question, Target
+from callsift.core.options import PLANS
 from callsift.core.text import counted, label_key, listed
 from callsift.core.units import SECOND
 from callsift.formats import labels
@@ -20,6 +21,7 @@ from callsift.ingest.discovery import existing
 from callsift.ingest.imported_labels import segments_under
 from callsift.ingest.locating import Locator, mention
 from callsift.learning import plans
+from callsift.learning.plans.open_ended import OpenEndedPlan
 from callsift.learning.simulation import simulate
 from callsift.store import campaigns
 from callsift.store.archive import Archive
@@ -48,6 +50,9 @@ def run(
     """From the examples alone, whatever verdicts the workspace has. It changes nothing."""
     if verdicts < 1 or not 0 <= noise <= 1:
         raise CallsiftError("Give at least one verdict, and --noise as a share from 0 to 1.")
+    if not issubclass(plans.named(options.plan), OpenEndedPlan):
+        able = [name for name in PLANS if issubclass(plans.named(name), OpenEndedPlan)]
+        raise CallsiftError(f"`simulate` takes --plan {' or '.join(able)}.")
     marks = labels.read(existing(table))
     ours = [m for m in marks if label_key(target.name) in map(label_key, m.names)]
     if not ours:
@@ -83,6 +88,7 @@ def run(
         plan = plans.for_campaign(scratch, campaigns.create(scratch, None, options, [target]))
         with closing(simulate(plan, archive, ask)) as steps:
             asked = [(question.segment, answer) for question, answer in islice(steps, verdicts)]
+        log.info("After %s: %s.", counted(len(asked), "verdict"), plan.progress().summary)
     return [
         Simulated(paths[number], start_us / SECOND, end_us / SECOND, answer)
         for (number, start_us, end_us), answer in asked

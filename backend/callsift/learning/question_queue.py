@@ -8,6 +8,7 @@ import logging
 import random
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from itertools import chain
 
 import numpy as np
 
@@ -38,6 +39,7 @@ class QuestionQueue:
         self._archive = archive
         self._rounds, self._scans = ThreadPoolExecutor(1, "rounds"), ThreadPoolExecutor(1, "scans")
         self._coming: dict[Target, Future[None]] = {}
+        self._stocktaking: dict[Target, Future[None]] = {}
         self._scanning: Future[list[Target]] | None = None
         self._states: dict[Target, TargetState] = {}
         self._ready: dict[Target, list[Question]] = {}
@@ -93,6 +95,9 @@ class QuestionQueue:
         for target, future in list(self._coming.items()):
             if future.done():
                 self._coming.pop(target).result()
+        for future in list(self._stocktaking.values()):
+            if (future.done() or seconds is None) and not future.cancelled():
+                future.result()
 
     def catch_up(self) -> None:
         """Wait for the rounds and shortlists that are due, so that a simulation is repeatable."""
@@ -142,7 +147,13 @@ class QuestionQueue:
         pool = self._playable(self.plan.grouping.pool)
         if target in self._shortlists:
             pool = pool.only(self._shortlists[target])
-        self._ready[target] = self.plan.rank(self._learn(target), pool)
+        state = self._learn(target)
+        self._ready[target] = self.plan.rank(state, pool)
+        if earlier := self._stocktaking.get(target):
+            earlier.cancel()
+        self._stocktaking[target] = self._scans.submit(
+            self.plan.take_stock, state, lambda: self._closing and self._needs_shortlists()
+        )
 
     def _playable(self, pool: Pool) -> Pool:
         firsts = np.array(list(self._unplayable), np.int64) * IDS_A_RECORDING
@@ -158,14 +169,18 @@ class QuestionQueue:
 
     def _shortlist(self, states: list[TargetState], threads: int | None) -> None:
         grouping = self.plan.grouping
-        length = max(_SHORTEST_FOR_A_GROUP, SHORTLIST // len(grouping.groups))
+        scorers = [self.plan.shortlist_scorers(state) for state in states]
+        lists = len(grouping.groups) * max(map(len, scorers))
+        length = max(_SHORTEST_FOR_A_GROUP, SHORTLIST // lists)
         length += max(len(state.verdicts) for state in states) // len(grouping.groups)
-        scorers = [self.plan.scorer(state) for state in states]
-        pool = self._playable(grouping.pool)
-        rankings = scan.best(self._archive, pool, scorers, length, threads, lambda: self._closing)
-        for state, ranking in zip(states, rankings, strict=True):
+        pool, every = self._playable(grouping.pool), list(chain.from_iterable(scorers))
+        rankings = iter(
+            scan.best(self._archive, pool, every, length, threads, lambda: self._closing)
+        )
+        for state, own in zip(states, scorers, strict=True):
+            ids = np.unique(np.concatenate([next(rankings).ids for _ in own]))
             if not self._closing:
-                self._shortlists[state.target] = np.sort(ranking.ids)
+                self._shortlists[state.target] = ids
 
     def _is_playable(self, number: int) -> bool:
         recording = recordings.get(self._catalogue, number)

@@ -72,9 +72,13 @@ class TargetState:
         """Distance until there are labels, and then the recogniser."""
         return recogniser(self.round) if self.has_labels else self.nearness(first_metric)
 
+    def nearest_examples(self, ids: Integers, metric: Metric | None = None) -> Integers:
+        """Return the place in `examples` of each segment's nearest one."""
+        return np.asarray(self.nearness(metric).merits(self.archive.rows(ids)).argmax(axis=1))
+
     def questions(self, ranking: Ranking, metric: Metric | None = None) -> list[Question]:
         rows, number = self.archive.rows(ranking.ids), self.round.number
-        nearest = self.nearness(metric).merits(rows).argmax(axis=1)
+        nearest = self.nearest_examples(ranking.ids, metric)
         return [
             Question(
                 self.target, segment, self.examples[example].id, number, sureness, merit, group

@@ -20,16 +20,17 @@ _COST = 1
 # Most of an archive is not the target. A faint vote from a random sample of it lets a round work
 # before the first hard negative exists.
 _WEAK_NEGATIVES = 400
-_WEAK_WEIGHT = 0.03
+_WEAK_WEIGHT = 0.015
 _MOST_OF_A_KIND = 10_000  # An exhaustive import can bring a million negatives.
 
 DESCRIPTION = (
     f"A linear support vector machine (scikit-learn's LinearSVC, squared hinge loss, C = {_COST}) "
     "was trained on the examples and labels, as embeddings of unit length less the archive's mean, "
     f"with each dimension scaled by its spread in {_WEAK_NEGATIVES} random segments. Those also "
-    f"served as negatives, at a weight of {_WEAK_WEIGHT}, unless a first fit took them for the "
-    f"call. At most {_MOST_OF_A_KIND:,} labels of a kind were used: random positives, and the "
-    f"negatives most like them. A logistic curve of slope {SLOPE} was fitted to the labels' "
+    f"served as negatives, at a weight of {_WEAK_WEIGHT}, but with under {_WEAK_NEGATIVES} "
+    "labels those that a first fit took for the call were left out. At most "
+    f"{_MOST_OF_A_KIND:,} labels of a kind were used: random positives, and the negatives most "
+    f"like them. A logistic curve of slope {SLOPE} was fitted to the labels' "
     "leave-one-out scores, and confidence is its value, so 0.5 is the estimated best threshold. "
     "Confidence is not a calibrated probability."
 )
@@ -97,8 +98,9 @@ def train(
     with one_blas_thread():
         fitted, held_out, placed = fit_to(np.ones(len(signs), bool))
         # Much of a random sample is the call if that is common, so fit again without that part.
+        # It is not worth the time once the labels far outweigh the sample.
         is_likely_call = is_weak & (features @ fitted > placed.score)
-        if is_likely_call.any():
+        if is_likely_call.any() and len(ids) < _WEAK_NEGATIVES:
             fitted, held_out, placed = fit_to(~is_likely_call)
     weights = fitted[:-1] * scale
     return Fit(
@@ -115,7 +117,8 @@ def train(
 def _linear_svm(features: Floats, signs: Floats, costs: Floats) -> Floats:
     from sklearn.svm import LinearSVC  # It is slow to import, and most commands never train.
 
-    svm = LinearSVC(dual=False, fit_intercept=False).fit(features, signs, sample_weight=costs)
+    svm = LinearSVC(dual=False, fit_intercept=False, tol=1e-3)
+    svm.fit(features, signs, sample_weight=costs)
     return np.asarray(svm.coef_[0], np.float32)
 
 

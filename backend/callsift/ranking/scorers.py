@@ -1,7 +1,7 @@
 """What ranks segments. Both metrics and the recogniser cost one dot product a vector."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -24,33 +24,46 @@ _TILE = 128  # rows, which as floats stay in a core's own cache
 class Scorer:
     """A segment x ranks by its highest merit over the vectors v.
 
-    A merit is `v @ x / |x| + bias`, or for a distance `-|v - x|²`.
+    A merit is `v @ x / |x| + bias`, or for a distance `-|v - x|²`. For a doubt it is
+    `-|v @ x / |x| + bias|`, which is highest at a recogniser's threshold.
     """
 
     vectors: Floats
     biases: Floats
     is_distance: NDArray[np.bool]
+    is_doubt: NDArray[np.bool]
 
     @classmethod
     def linear(cls, vectors: ArrayLike, biases: ArrayLike) -> Self:
         biases = np.array(biases, np.float32)
-        return cls(np.array(vectors, np.float32), biases, np.zeros(len(biases), bool))
+        never = np.zeros(len(biases), bool)
+        return cls(np.array(vectors, np.float32), biases, is_distance=never, is_doubt=never)
 
     @classmethod
     def joined(cls, scorers: Sequence[Self]) -> Self:
-        parts = ((each.vectors, each.biases, each.is_distance) for each in scorers)
+        parts = (each._arrays for each in scorers)
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def __reduce__(self) -> tuple[object, ...]:
-        return type(self), (self.vectors, self.biases, self.is_distance)
+        return type(self), self._arrays
+
+    @property
+    def _arrays(self) -> tuple[NDArray[Any], ...]:
+        return self.vectors, self.biases, self.is_distance, self.is_doubt
 
     def split(self) -> list[Self]:
         """A scorer for each vector."""
-        parts = zip(self.vectors, self.biases, self.is_distance, strict=True)
+        parts = zip(*self._arrays, strict=True)
         return [type(self)(*(part[None] for part in each)) for each in parts]
 
     def merits(self, rows: Rows, which: Integers | None = None) -> Floats:
         """(rows, vectors), for all the rows or those with these numbers."""
+        merits = self._signed_merits(rows, which)
+        if self.is_doubt.any():
+            merits[:, self.is_doubt] = -np.abs(merits[:, self.is_doubt])
+        return merits
+
+    def _signed_merits(self, rows: Rows, which: Integers | None) -> Floats:
         which = np.arange(len(rows)) if which is None else which
         data, trailer = rows.data.view(), rows.trailer
         data.flags.writeable = trailer.flags.writeable = False  # as if mapped, to compile once
@@ -90,13 +103,20 @@ class Scorer:
 
 def nearness(metric: Metric, examples: Floats, mean: Floats) -> Scorer:
     if metric == Metric.EUCLIDEAN:  # between raw embeddings, as in Allen-Ankins et al. (2025)
-        return Scorer(np.array(examples), -(examples**2).sum(axis=1), np.ones(len(examples), bool))
+        dots = Scorer.linear(examples, -(examples**2).sum(axis=1))
+        return replace(dots, is_distance=np.ones(len(examples), bool))
     centred = unit_length(examples) - mean
     return Scorer.linear(centred, -centred @ mean)
 
 
 def recogniser(trained: Round) -> Scorer:
     return Scorer.linear([trained.weights], [trained.bias])
+
+
+def doubt(trained: Round, around: float = 0) -> Scorer:
+    """Rank segments by how near a recogniser's score is to `around`."""
+    scorer = Scorer.linear([trained.weights], [trained.bias - around])
+    return replace(scorer, is_doubt=np.ones(1, bool))
 
 
 def confidence_of(scores: ArrayLike) -> NDArray[np.float64]:

@@ -65,10 +65,12 @@ class Archive:
             self._revision = _revision(catalogue)
             stored = catalogue.rows("SELECT * FROM shards ORDER BY id")
             runs = catalogue.integers(
-                """SELECT recording, number, segments, end_us, shard, first_row, role = 'archive'
+                """SELECT recording, number, segments, end_us, shard, first_row, site,
+                          role = 'archive'
                    FROM runs JOIN recordings ON id = recording ORDER BY recording, number"""
             )
-        recordings, numbers, counts, self._ends_us, self._shard, self._row, searched = runs
+        recordings, numbers, counts, self._ends_us, self._shard, self._row, sites, searched = runs
+        self._sites = sites
         self._starts = recordings * IDS_A_RECORDING + numbers
         self._stops = self._starts + counts
         keep = searched == 1
@@ -136,6 +138,10 @@ class Archive:
 
     def holds(self, ids: Integers) -> NDArray[np.bool]:
         return Pool(self._starts, self._stops, self._shard).groups_of(ids) >= 0
+
+    def sites(self, ids: Integers) -> Integers:
+        """Return a number for the site of each segment."""
+        return np.asarray(self._sites[self._runs_of(ids)])
 
     def of_recordings(self, recordings: Iterable[int]) -> Integers:
         firsts = np.array(sorted(recordings), np.int64) * IDS_A_RECORDING

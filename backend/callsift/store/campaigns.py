@@ -154,6 +154,12 @@ def strata(catalogue: Catalogue, campaign: Campaign, target: Target) -> list[Str
     return [Stratum(*row) for row in rows]
 
 
+def audited(catalogue: Catalogue, target: Target) -> set[int]:
+    """Return the ids of the campaigns that drew a random sample for a target."""
+    rows = catalogue.rows("SELECT DISTINCT campaign FROM strata WHERE target = ?", target.id)
+    return {campaign for (campaign,) in rows}
+
+
 def projects(catalogue: Catalogue, campaign: Campaign) -> list[Project]:
     """Newest first."""
     sql = "SELECT id, studio_id, created FROM projects WHERE campaign = ? ORDER BY id DESC"

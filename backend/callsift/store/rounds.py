@@ -18,6 +18,13 @@ def latest(catalogue: Catalogue, target: Target) -> Round | None:
     return _round(rows[0]) if rows else None
 
 
+def before(catalogue: Catalogue, target: Target, verdict: int) -> Round | None:
+    """Return the newest round that had not seen the verdict with this id."""
+    sql = "SELECT * FROM rounds WHERE target = ? AND last_verdict < ? ORDER BY number DESC LIMIT 1"
+    rows = catalogue.rows(sql, target.id, verdict)
+    return _round(rows[0]) if rows else None
+
+
 def numbered(catalogue: Catalogue, target: Target, number: int) -> Round:
     newest = latest(catalogue, target)
     if not newest or not 1 <= number <= newest.number:

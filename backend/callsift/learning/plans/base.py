@@ -1,7 +1,7 @@
 """What every plan does."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
@@ -99,9 +99,12 @@ class Plan(ABC):
         """Quickly, from a ranking that may be a verdict or two old."""
         return next(ready, None)
 
-    def scorer(self, state: TargetState) -> Scorer:
-        """What draws up its shortlist, if it `adapts`."""
-        return state.scorer(self.options.metric)
+    def shortlist_scorers(self, state: TargetState) -> list[Scorer]:
+        """Return the scorers whose best segments make up its shortlist, if the plan `adapts`."""
+        return [state.scorer(self.options.metric)]
+
+    def take_stock(self, state: TargetState, abandoned: Callable[[], bool]) -> None:  # noqa: B027
+        """Do any slow work that `progress` needs. It runs in the background after each round."""
 
     @property
     def grouping(self) -> Grouping:

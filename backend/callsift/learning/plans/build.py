@@ -1,84 +1,138 @@
-"""Build a recogniser: ask what is likeliest to be the call, and retrain on every answer."""
+"""Build a recogniser: hunt for a few calls, and then ask what most improves its detections."""
+
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from callsift.core.nouns import Answer, Question
-from callsift.core.options import Metric
-from callsift.core.text import counted, listed
-from callsift.core.units import Integers
-from callsift.learning.acquisition import CANDIDATES, adjacent, priorities
-from callsift.learning.labels import last_words, resolve
-from callsift.learning.plans.base import Plan, Progress, clear_of
+from callsift.core.campaigns import TableChange
+from callsift.core.nouns import Answer, Question, Segment, Target
+from callsift.core.text import command, counted
+from callsift.core.units import Floats
+from callsift.learning import acquisition, hearings, settling
+from callsift.learning.clues import Clues
+from callsift.learning.labels import resolve
+from callsift.learning.plans.base import Progress
+from callsift.learning.plans.open_ended import OpenEndedPlan
 from callsift.learning.state import TargetState
-from callsift.ranking import scan
 from callsift.ranking.scan import Ranking
-from callsift.store import verdicts
+from callsift.ranking.scorers import Scorer, doubt
+from callsift.store import campaigns, table_changes, tasks, verdicts
 from callsift.store.pool import Pool
 
-SEEDS = 5  # tasks before the first verdict
-RECENT = 30  # clips, over which the yield is given
-_LENGTH = 100  # enough to feed a team while a slow round trains
+_POSITIVES_TO_HUNT = 3
+_DRY_SPELL = 10  # After this many clips with no positive, every second question looks elsewhere.
+_MOST_TARGETS_IN_FULL = 3
 
 
-def questions(
-    state: TargetState, pool: Pool, asked: Integers, metric: Metric | None, count: int
-) -> list[Question]:
-    """The unasked segments most likely to be the target: at first simply the nearest."""
-    archive = state.archive
-    pool = clear_of(pool, np.concatenate([asked, state.answered]), archive.framing.reach)
-    if not state.has_labels:
-        return state.questions(
-            scan.best_apart(archive, pool, [state.nearness(metric)], count)[0], metric
-        )
-    [best] = scan.best_apart(archive, pool, [state.scorer()], CANDIDATES)
-    beside = adjacent(state, state.newest(True, CANDIDATES // 4)).ravel()
-    ids = np.union1d(
-        best.ids, beside[(pool.groups_of(beside) >= 0) & (archive.pool.groups_of(beside) >= 0)]
-    )
-    merits = priorities(state, ids, np.setdiff1d(asked, state.answered)) if len(ids) else ids
-    ranking = Ranking(ids, merits.astype(np.float32), np.zeros_like(ids))
-    return state.questions(
-        scan.apart(ranking[np.argsort(-merits, kind="stable")], archive.framing.reach, count),
-        metric,
+class Build(OpenEndedPlan):
+    origin = "chosen to teach the recogniser"
+    method = (
+        "Segments near the recogniser's threshold were checked, with retraining after each "
+        "verdict. Some labels that it disputed were heard again blind, and ties a third time."
     )
 
+    def candidate_scorer(self, state: TargetState) -> Scorer:
+        if _is_hunting(state):
+            return super().candidate_scorer(state)
+        return doubt(state.round, around=state.fit.even_odds)
 
-class Build(Plan):
-    takes = ("metric",)
-    origin = "chosen for their high scores as the recogniser learnt"
-    adapts = True
-    seeds = SEEDS
-    turn = 20
+    def priorities(self, state: TargetState, found: Clues) -> Floats:
+        recent = state.answered[-_DRY_SPELL:]
+        is_dry = len(recent) == _DRY_SPELL and not (state.signs(recent) > 0).any()
+        if is_dry and len(state.verdicts) % 2:
+            return acquisition.searching(found)
+        if _is_hunting(state):
+            return super().priorities(state, found)
+        return acquisition.teaching(found)
+
+    def shortlist_scorers(self, state: TargetState) -> list[Scorer]:
+        near_threshold = [] if _is_hunting(state) else [self.candidate_scorer(state)]
+        return near_threshold + super().shortlist_scorers(state)
 
     def rank(self, state: TargetState, pool: Pool) -> list[Question]:
-        asked = state.archive.ids(self.asked(state.target))
-        return questions(state, pool, asked, self.options.metric, _LENGTH)
+        awaited = tasks.awaited(self.catalogue, state.target)
+        due = hearings.due(state, awaited, self._may_ask_again(state))
+        now = [self._question(state, each) for each in due if not each.is_too_soon]
+        last = [self._question(state, each) for each in due if each.is_too_soon]
+        return now + super().rank(state, pool) + last
+
+    def is_asked(self, question: Question) -> bool:
+        if question.hearing == 1:
+            return super().is_asked(question)
+        target, segment = question.target, question.segment
+        is_answered = len(verdicts.hearers(self.catalogue, target, segment)) >= question.hearing
+        return is_answered or segment in tasks.awaited(self.catalogue, target)
+
+    def take_stock(self, state: TargetState, abandoned: Callable[[], bool]) -> None:
+        settling.record(self.catalogue, self.campaign, state, self.grouping.pool, abandoned)
 
     def progress(self) -> Progress:
-        done, found, recent, dry = 0, 0, 0, []
-        for target in self.campaign.targets:
-            given = verdicts.standing(self.catalogue, target)
-            labels = resolve(given)
-            ours = list(
-                dict.fromkeys(
-                    v.segment for v in last_words(given) if v.campaign == self.campaign.id
+        targets = self.campaign.targets
+        changes = [table_changes.get(self.catalogue, self.campaign, each) for each in targets]
+        done = sum(len(self.checked(target)) for target in targets)
+        settled = sum(change is not None and change.is_settled for change in changes)
+        if not done:
+            summary = "not begun"
+        elif len(targets) == 1:
+            summary = self._advice(targets[0], changes[0])
+        elif len(targets) <= _MOST_TARGETS_IN_FULL:
+            pairs = zip(targets, changes, strict=True)
+            summary = "; ".join(f"for {t.name}, {self._advice(t, change)}" for t, change in pairs)
+        else:
+            summary = f"the tables of {settled} of {len(targets)} targets have settled"
+            if settled == len(targets):
+                summary += ", so an audit is next, with --plan audit"
+            elif shares := [change.share for change in changes if change]:
+                summary += (
+                    f"; the most that one changed over its last {settling.WINDOW} verdicts is "
+                    f"{max(shares):.0%}"
                 )
-            )
-            last = [labels[segment] == Answer.POSITIVE for segment in ours[-RECENT:]]
-            done, found, recent = done + len(ours), found + sum(last), recent + len(last)
-            if len(last) == RECENT and not any(last):
-                dry.append(target.name)
-        summary = f"{found} of the last {counted(recent, 'clip')} positive" if done else "not begun"
-        if dry:
-            summary += (
-                f"; labelling has stopped finding {listed(dry)}, so add an example of another call "
-                "type, or stop"
-            )
-        return Progress(done, None, len(dry) == len(self.campaign.targets), summary)
+        return Progress(done, None, settled == len(targets), summary)
 
-    @property
-    def _scope(self) -> None:
-        return None
+    def _advice(self, target: Target, change: TableChange | None) -> str:
+        """Say how far one target's table is, and what to do next."""
+        if change is None:
+            return f"after {settling.WINDOW} verdicts this will say how much the table is changing"
+        labels = list(resolve(verdicts.standing(self.catalogue, target)).values())
+        if (positives := labels.count(Answer.POSITIVE)) < _POSITIVES_TO_HUNT:
+            return f"{counted(positives, 'call')} found so far, so another example may help"
+        news = (
+            f"the table of {counted(change.detections, 'detection')} changed by "
+            f"{change.share:.0%} over the last {settling.WINDOW} verdicts"
+        )
+        if not change.is_settled:
+            needed = settling.verdicts_to_settle(change.detections)
+            return f"{news}; go on until it has been steady for {needed}"
+        if campaigns.audited(self.catalogue, target):
+            return f"{news}, and has settled"
+        audit = command("label", target.name, "--plan", "audit")
+        return f"{news}, and has settled, so an audit is next: {audit}"
+
+    def _may_ask_again(self, state: TargetState) -> Callable[[Segment], bool]:
+        # Checking only those of an audit's verdicts that it disputes would flatter the recogniser.
+        audits = campaigns.audited(self.catalogue, state.target)
+        audited = {verdict.segment for verdict in state.verdicts if verdict.campaign in audits}
+        archive = state.archive
+
+        def may_ask(segment: Segment) -> bool:
+            ids = archive.ids([segment])
+            pools = archive.pool, self.grouping.pool
+            is_in_reach = all(pool.groups_of(ids)[0] >= 0 for pool in pools)
+            # A verdict from before a change of encoder can be on a segment that was cut otherwise.
+            return is_in_reach and segment not in audited and archive.segments(ids) == [segment]
+
+        return may_ask
+
+    def _question(self, state: TargetState, hearing: hearings.Hearing) -> Question:
+        ids = state.archive.ids([hearing.segment])
+        ranking = Ranking(ids, np.zeros(1, np.float32), np.zeros_like(ids))
+        [question] = state.questions(ranking, self.options.metric)
+        return replace(question, hearing=hearing.number)
 
 
 PLAN = Build
+
+
+def _is_hunting(state: TargetState) -> bool:
+    return bool(state.is_target.sum() < _POSITIVES_TO_HUNT)

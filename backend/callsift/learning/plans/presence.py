@@ -65,7 +65,7 @@ class Presence(Plan):
         asked = np.concatenate([archive.ids(self.asked(state.target)), state.answered])
         pool = clear_of(pool, asked, archive.framing.reach)
         depth = max(2, _DEPTH // len(self.grouping.groups))
-        [ranking] = scan.best_apart(archive, pool, [self.scorer(state)], depth)
+        [ranking] = scan.best_apart(archive, pool, [state.scorer(self.options.metric)], depth)
         # The likeliest groups first: a positive there improves the ranking at the others.
         return state.questions(
             ranking[np.argsort(-ranking.merits, kind="stable")], self.options.metric

@@ -1,0 +1,85 @@
+"""What `build` and `find` share: seeds, then a few hundred candidates put in order each round."""
+
+from itertools import islice
+
+import numpy as np
+
+from callsift.core.nouns import Question, Segment, Target
+from callsift.core.units import Floats, Integers
+from callsift.learning import acquisition, clues
+from callsift.learning.clues import Clues
+from callsift.learning.example_shares import ExampleShares
+from callsift.learning.labels import last_words
+from callsift.learning.plans.base import Plan, clear_of
+from callsift.learning.state import TargetState
+from callsift.ranking import scan
+from callsift.ranking.scan import Ranking
+from callsift.ranking.scorers import Scorer
+from callsift.store import verdicts
+from callsift.store.pool import Pool
+
+_CANDIDATES = 300
+_CANDIDATES_AN_EXAMPLE = 60
+_POSITIVES_TO_LOOK_BESIDE = 75
+_QUESTIONS = 100  # These are enough to feed a team while a slow round trains.
+
+
+class OpenEndedPlan(Plan):
+    """Starts from the segments nearest the examples, and then hunts for the likeliest calls."""
+
+    takes = ("metric",)
+    adapts = True
+    seeds = 5
+    turn = 20
+
+    def candidate_scorer(self, state: TargetState) -> Scorer:
+        """Return the scorer whose best few hundred segments are the candidates."""
+        return state.scorer(self.options.metric)
+
+    def priorities(self, state: TargetState, found: Clues) -> Floats:
+        """Return a priority for each candidate, given its clues."""
+        return acquisition.finding(found) if state.is_target.any() else acquisition.searching(found)
+
+    def shortlist_scorers(self, state: TargetState) -> list[Scorer]:
+        shares = ExampleShares(state, self._asked_ids(state), self.options.metric)
+        return [state.scorer(self.options.metric), *shares.scorers()]
+
+    def rank(self, state: TargetState, pool: Pool) -> list[Question]:
+        archive, asked = state.archive, self._asked_ids(state)
+        pool = clear_of(pool, np.concatenate([asked, state.answered]), archive.framing.reach)
+        shares = ExampleShares(state, asked, self.options.metric)
+        ids = self._candidates(state, pool, shares)
+        if not len(ids):
+            return []
+        if state.has_labels:
+            queued = np.setdiff1d(asked, state.answered)
+            found = clues.gather(state, ids, queued[archive.holds(queued)])
+            priorities, if_unfound = self.priorities(state, found), acquisition.searching(found)
+        else:
+            nearness = state.nearness(self.options.metric).merits(archive.rows(ids)).max(axis=1)
+            priorities = if_unfound = nearness
+        reach = archive.framing.reach
+        places = islice(shares.order(ids, priorities, if_unfound), _QUESTIONS * (2 * reach + 1))
+        ranking = Ranking(ids, priorities, np.zeros_like(ids))[np.fromiter(places, np.int64)]
+        return state.questions(scan.apart(ranking, reach, _QUESTIONS), self.options.metric)
+
+    def checked(self, target: Target) -> list[Segment]:
+        """List the segments that have a verdict in this campaign, oldest first."""
+        given = last_words(verdicts.standing(self.catalogue, target))
+        return list(dict.fromkeys(v.segment for v in given if v.campaign == self.campaign.id))
+
+    def _asked_ids(self, state: TargetState) -> Integers:
+        return state.archive.ids(self.asked(state.target))
+
+    def _candidates(self, state: TargetState, pool: Pool, shares: ExampleShares) -> Integers:
+        """Gather the scorer's best, the examples' nearest, and what lies beside the positives."""
+        archive, scorers = state.archive, [self.candidate_scorer(state), *shares.scorers()]
+        best, *nearest = scan.best_apart(archive, pool, scorers, _CANDIDATES)
+        beside = clues.adjacent(state, state.newest(True, _POSITIVES_TO_LOOK_BESIDE)).ravel()
+        is_free = (pool.groups_of(beside) >= 0) & (archive.pool.groups_of(beside) >= 0)
+        of_examples = (each.ids[:_CANDIDATES_AN_EXAMPLE] for each in nearest)
+        return np.union1d(np.concatenate([best.ids, *of_examples]), beside[is_free])
+
+    @property
+    def _scope(self) -> None:
+        return None
