@@ -1,7 +1,8 @@
 """Other ways to spend verdicts, on the same embeddings.
 
 Each is given the pool's embeddings, one example's, and a way to ask about a row of the pool. It
-yields, after each verdict, a function that trains the recogniser it would then have.
+yields, after each verdict, a function that trains the recogniser it would then have. A
+recogniser predicts the call where its score is 0 or more, which is that method's own default.
 """
 
 from collections.abc import Callable, Iterator
@@ -75,7 +76,7 @@ def _nearness(example: Floats, embeddings: Floats) -> Floats:
 
 def _svm(pool: Floats, example: Floats, answers: dict[int, bool]) -> Recogniser:
     if all(answers.values()):
-        return partial(_nearness, example)
+        return partial(_nearness, example)  # It ranks, but predicts nothing.
     model = LinearSVC(dual=True, max_iter=10_000, random_state=0)
     model.fit(np.vstack([example, pool[list(answers)]]), [True, *answers.values()])
     return lambda embeddings: np.asarray(model.decision_function(embeddings))
@@ -98,4 +99,4 @@ def _logistic(
         gradient = (costs * errors) @ features / len(costs)
         first, second = 0.9 * first + 0.1 * gradient, 0.999 * second + 0.001 * gradient**2
         weights -= 1e-3 * first / (1 - 0.9**step) / (np.sqrt(second / (1 - 0.999**step)) + 1e-7)
-    return lambda embeddings: embeddings @ weights[:-1]
+    return lambda embeddings: embeddings @ weights[:-1] + weights[-1]

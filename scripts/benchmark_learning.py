@@ -1,9 +1,7 @@
-"""Calls found for verdicts given, from one example, beside the baselines. See docs/learning.md."""
+"""What a number of verdicts buys, from one example, beside the baselines. See docs/learning.md."""
 
-import zlib
-from collections.abc import Iterator
-from contextlib import closing
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -12,213 +10,122 @@ from timeit import repeat
 import matplotlib.figure
 import numpy as np
 from joblib import Parallel, delayed
-from numpy.random import Generator
-from sklearn.metrics import average_precision_score
+from sklearn.metrics import f1_score
 
-from callsift.core.campaigns import PlanOptions
-from callsift.core.nouns import Answer, Question, Sound
-from callsift.core.units import Floats, Integers
-from callsift.learning import acquisition, plans
-from callsift.learning.simulation import simulate
-from callsift.learning.state import StoredTargetState
 from callsift.learning.training import train
-from callsift.reporting.estimates import Numbers
-from callsift.store import campaigns, examples, targets
-from callsift.store.rows import unit_length
-from scripts import baselines
-from scripts.baselines import Ask, Recogniser, Steps
-from scripts.datasets import NAMES, Data, load
+from scripts import baselines, searches
+from scripts.baselines import Steps
+from scripts.datasets import NAMES, RARE, Data, load
 from scripts.measuring import begin
+from scripts.searches import Listener, Search
 
-BUDGETS = (25, 50, 100, 200)
-SEARCHES_A_CLASS = {"danum": 12, "nips4bplus": 2, "powdermill": 8}
-NOISY = "callsift, 10% wrong"
+BUDGETS = (10, 25, 50, 75, 100)
+NOISY = "build, a tenth wrong"
 BASELINES = {
     "random": baselines.random_order,
     "paper": baselines.paper,
     "plain loop": baselines.plain_loop,
     "perch-hoplite": baselines.hoplite,
 }
-METHODS = [*BASELINES, "callsift", NOISY]
+METHODS = [*BASELINES, "find", "build", NOISY]
 
-
-@dataclass(frozen=True)
-class Search:
-    """Rows of a data set."""
-
-    data: str
-    label: str
-    seed: int
-    example: int
-    pool: Integers
-    held_out: Integers
-    was_tuned_on: bool
+Figures = dict[str, list[float]]  # Each figure has a value for each budget.
+Results = list[tuple[Search, str, Figures]]  # The text is the method.
 
 
 def main() -> None:
     parser = begin(__doc__)
-    parser.add_argument("--verdicts", type=int, default=200, choices=BUDGETS)
     parser.add_argument("--methods", nargs="+", default=METHODS, choices=METHODS)
-    parser.add_argument(
-        "--without", nargs="+", default=[], help="clues of `acquisition` to leave out"
-    )
     parser.add_argument("--figure", type=Path)
     given = parser.parse_args()
-    every = [search for name in NAMES for search in searches(load(name))]
-    jobs = (delayed(run)(each, given.methods, given.verdicts, given.without) for each in every)
-    results = list(zip(every, Parallel(-1)(jobs), strict=True))
-    for name in NAMES:
-        show(name, [result for search, result in results if search.data == name], given.verdicts)
-    untuned = [
-        r for search, r in results if search.data == "nips4bplus" and not search.was_tuned_on
-    ]
-    show("nips4bplus, classes not tuned on", untuned, given.verdicts)
-    show_classes("danum", results)
+
+    whole = [each for name in (*NAMES, RARE) for each in searches.of_whole_archive(load(name))]
+    results = run_all(whole, given.methods)
+    show("Whole archives", results, lambda search: search.data)
+    untuned = [result for result in results if not result[0].was_tuned_on]
+    show("Classes that were not tuned on", untuned, lambda search: search.data)
+    ours = [r for r in results if r[0].data != "nips4bplus" and r[1] not in BASELINES]
+    show("By class", ours, lambda search: f"{search.data} {search.label}")
     if given.figure:
         draw(results, given.figure)
+
+    split = [each for name in NAMES for each in searches.with_held_out_recordings(load(name))]
+    results = run_all(split, [method for method in given.methods if method != NOISY])
+    show("With recordings held out", results, lambda search: search.data)
     time_a_round(load("danum"))
 
 
-def searches(data: Data) -> Iterator[Search]:
-    """For each class that is in enough groups, and is not in most of the audio."""
-    fewest_groups = min(4, len(set(data.groups)))
-    labels = [
-        label
-        for label, truth in data.truth.items()
-        if len(set(data.groups[truth])) >= fewest_groups and 8 <= truth.sum() < 0.5 * len(truth)
-    ]
-    for place, label in enumerate(labels):
-        truth = data.truth[label]
-        for seed in range(SEARCHES_A_CLASS[data.name]):
-            rng = np.random.default_rng([zlib.crc32(label.encode()), seed])
-            example = rng.choice(np.flatnonzero(truth))
-            others = data.groups != data.groups[example]
-            kinds = (
-                np.unique(data.groups[others & truth]),
-                np.setdiff1d(data.groups, data.groups[truth]),
-            )
-            fifths = [rng.choice(groups, -(-len(groups) // 5), replace=False) for groups in kinds]
-            held_out = np.isin(data.groups, np.concatenate(fifths))
-            pool = others & ~held_out
-            if data.name == "danum":  # make the target rare
-                pool &= ~np.isin(
-                    data.files, rng.permutation(np.unique(data.files[pool & truth]))[18:]
-                )
-            if truth[pool].sum() >= 3:
-                rows = np.flatnonzero(pool), np.flatnonzero(held_out)
-                yield Search(data.name, label, seed, example, *rows, was_tuned_on=place % 2 == 0)
+def run_all(every: Iterable[Search], methods: list[str]) -> Results:
+    jobs = [(search, method) for search in every for method in methods]
+    figures = Parallel(-1)(delayed(measure)(*job) for job in jobs)
+    return [(*job, each) for job, each in zip(jobs, figures, strict=True)]
 
 
-def run(
-    search: Search, methods: list[str], verdicts: int, without: list[str]
-) -> dict[str, Numbers]:
-    """By method, (3, verdicts): found, recordings found, and at each budget average precision."""
-    for weights in (acquisition.WEIGHTS, acquisition.WEIGHTS_WHEN_LOST):
-        weights.update(dict.fromkeys(weights.keys() & set(without), 0))
-    return {method: _measure(search, method, verdicts) for method in methods}
-
-
-def _measure(search: Search, method: str, verdicts: int) -> Numbers:
-    data, rng = load(search.data), np.random.default_rng(search.seed)
-    truth, files = data.truth[search.label][search.pool], data.files[search.pool]
-    wrong = np.random.default_rng([search.example, 1]).random(len(truth)) < 0.1 * (method == NOISY)
-    asked: list[int] = []
-
-    def ask(row: int) -> bool:
-        asked.append(row)
-        return bool(truth[row] != wrong[row])
-
-    strategy = BASELINES.get(method) or partial(ours, data, search)
-    steps = strategy(data.embeddings[search.pool], data.embeddings[search.example], ask, rng)
-    figures = np.full((3, verdicts), np.nan)
-    for count, recogniser in enumerate(islice(steps, verdicts), 1):
-        hits = np.array(asked)[truth[asked]]
-        figures[0, count - 1 :] = len(hits) / min(count, truth.sum())
-        figures[1, count - 1 :] = len(set(files[hits])) / min(count, len(set(files[truth])))
-        if count in BUDGETS:
-            scores = recogniser()(data.embeddings[search.held_out])
-            figures[2, count - 1 :] = average_precision_score(
-                data.truth[search.label][search.held_out], scores
-            )
+def measure(search: Search, method: str) -> Figures:
+    data, listener = load(search.data), Listener(search, noise=0.1 if method == NOISY else 0)
+    steps = islice(_steps(search, method, listener), max(BUDGETS))
+    figures: Figures = defaultdict(list)
+    for count, trained in enumerate(steps, 1):
+        if count not in BUDGETS:
+            continue
+        if len(search.held_out):
+            predicted = trained()(data.embeddings[search.held_out]) >= 0
+            truth = data.truth[search.label][search.held_out]
+            figures["held-out F1"].append(f1_score(truth, predicted))
+            figures["found"].append(listener.found())
+        else:
+            figures["table F1"].append(listener.table_f1(trained()))
     return figures
 
 
-def ours(
-    data: Data, search: Search, pool: Floats, example: Floats, ask: Ask, rng: Generator
-) -> Steps:
-    ids = data.ids[search.pool]
-    archive = data.archive.narrowed(data.archive.pool.only(ids))
-
-    def answer(question: Question) -> Answer:
-        row = int(np.searchsorted(ids, archive.framing.id_of(question.segment)))
-        return Answer.POSITIVE if ask(row) else Answer.NEGATIVE
-
-    with closing(data.catalogue.scratch_copy()) as scratch:
-        target = targets.create(scratch, search.label)
-        examples.add(scratch, target, Path(), Sound(example, 1), example)
-        campaign = campaigns.create(scratch, None, PlanOptions("build"), [target])
-
-        def recogniser() -> Recogniser:
-            weights = StoredTargetState(scratch, archive, target).round.weights
-            return lambda embeddings: unit_length(embeddings) @ weights
-
-        for _ in simulate(plans.for_campaign(scratch, campaign), archive, answer):
-            yield recogniser
+def _steps(search: Search, method: str, listener: Listener) -> Steps:
+    if baseline := BASELINES.get(method):
+        embeddings, rng = load(search.data).embeddings, np.random.default_rng(search.seed)
+        return baseline(embeddings[search.pool], embeddings[search.example], listener.ask, rng)
+    plan = "build" if method == NOISY else method
+    return (step.recogniser for step in searches.run_callsift(plan, search, listener.ask))
 
 
-def show(title: str, results: list[dict[str, Numbers]], verdicts: int) -> None:
-    budgets = [budget for budget in BUDGETS if budget <= verdicts]
-    print(f"\n{title}: {len(results)} searches\n\n| | method | {' | '.join(map(str, budgets))} |")
-    print("|---" * (2 + len(budgets)) + "|")
-    for row, figure in enumerate(("found", "recordings", "held-out AP")):
-        for method in results[0]:
-            values = np.array([result[method][row] for result in results])[:, np.array(budgets) - 1]
-            errors = values.std(axis=0, ddof=1) / len(values) ** 0.5
-            cells = (
-                f"{mean:.3f} ± {error:.3f}"
-                for mean, error in zip(values.mean(axis=0), errors, strict=True)
-            )
-            print(f"| {figure} | {method} | {' | '.join(cells)} |")
+def show(title: str, results: Results, subject: Callable[[Search], str]) -> None:
+    """Print means over searches, with their standard errors."""
+    rows = defaultdict(list)
+    for search, method, figures in results:
+        for figure, values in figures.items():
+            rows[figure, subject(search), method].append(values)
+    print(f"\n{title}\n\n| figure | data | method | searches | {' | '.join(map(str, BUDGETS))} |")
+    print("|---" * (4 + len(BUDGETS)) + "|")
+    for key in sorted(rows, key=lambda key: key[0]):
+        means, spreads = np.mean(rows[key], axis=0), np.std(rows[key], axis=0, ddof=1)
+        errors = spreads / len(rows[key]) ** 0.5
+        cells = (f"{mean:.3f} ± {error:.3f}" for mean, error in zip(means, errors, strict=True))
+        print(f"| {' | '.join(key)} | {len(rows[key])} | {' | '.join(cells)} |", flush=True)
 
 
-def show_classes(name: str, results: list[tuple[Search, dict[str, Numbers]]]) -> None:
-    methods = list(results[0][1])
-    print(f"\n{name}, found at 50 by class\n\n| class | {' | '.join(methods)} |")
-    print("|---" * (1 + len(methods)) + "|")
-    for label in dict.fromkeys(search.label for search, _ in results if search.data == name):
-        its = [result for search, result in results if (search.data, search.label) == (name, label)]
-        means = (np.mean([result[method][0, :50][-1] for result in its]) for method in methods)
-        print(f"| {label} | {' | '.join(f'{mean:.2f}' for mean in means)} |")
-
-
-def draw(results: list[tuple[Search, dict[str, Numbers]]], path: Path) -> None:
-    sheet = matplotlib.figure.Figure((10, 3.4), layout="constrained")
-    for name, axes in zip(NAMES, sheet.subplots(1, len(NAMES), sharey=True), strict=True):
-        for method in results[0][1]:
-            found = np.mean([r[method][0] for search, r in results if search.data == name], axis=0)
-            style = (
-                {"color": "black", "ls": ":" if method == NOISY else "-"}
-                if method not in BASELINES
-                else {}
-            )
-            axes.plot(np.arange(1, len(found) + 1)[9:], found[9:], label=method, **style)
+def draw(results: Results, path: Path) -> None:
+    sheet = matplotlib.figure.Figure((11, 3.2), layout="constrained")
+    names = *NAMES, RARE
+    lines = {"find": "--", "build": "-", NOISY: ":"}
+    for name, axes in zip(names, sheet.subplots(1, len(names), sharey=True), strict=True):
+        for method in dict.fromkeys(method for _, method, _ in results):
+            runs = [f["table F1"] for search, m, f in results if (search.data, m) == (name, method)]
+            colour = None if method in BASELINES else "black"
+            axes.plot(BUDGETS, np.mean(runs, axis=0), label=method, c=colour, ls=lines.get(method))
         axes.set(title=name, xlabel="verdicts", ylim=(0, 1))
-    sheet.axes[0].set_ylabel("found")
-    sheet.legend(
-        *sheet.axes[0].get_legend_handles_labels(), loc="outside right center", frameon=False
-    )
+    sheet.axes[0].set_ylabel("table F1")
+    handles, labels = sheet.axes[0].get_legend_handles_labels()
+    sheet.legend(handles, labels, loc="outside right center", frameon=False)
     sheet.savefig(path, dpi=100)
 
 
 def time_a_round(data: Data) -> None:
     """The audio has fewer than 5,000 segments, so they are drawn with replacement."""
     rng = np.random.default_rng(0)
-    rows = rng.choice(len(data.ids), 5000)
-    labels = data.truth["gibbon_female"][rows] != (rng.random(len(rows)) < 0.1)
-    seconds = repeat(
-        lambda: train(data.archive, data.embeddings[:1], data.ids[rows], labels, 0), number=1
-    )
-    print(f"\nA round on 5,000 labels, a tenth of them wrong: {np.median(seconds):.3f} s")
+    for count in (200, 5000):
+        rows = rng.choice(len(data.ids), count)
+        labels = data.truth["gibbon_female"][rows] != (rng.random(count) < 0.1)
+        one_round = partial(train, data.archive, data.embeddings[:1], data.ids[rows], labels, 0)
+        seconds = np.median(repeat(one_round, number=1))
+        print(f"A round on {count:,} labels, a tenth of them wrong: {seconds:.3f} s")
 
 
 if __name__ == "__main__":

@@ -155,24 +155,24 @@ def campaign(path: Path, verdicts: int) -> None:
                 with closing(Client(session.server, session.login.token)) as client:
                     label(Annotator(client, session.project), verdicts, is_call)
             positives = workspace.target(TARGET).positives
-            held = [_share_held(state, pool) for state, pool in ranked]
+            held = [_share_held(*each) for each in ranked]
     print(f"{positives} positives; {max(megabytes):.0f} MB besides the cache")
     print(
-        f"of the exact top 100, the shortlist held {statistics.mean(held):.1%}, and at worst "
-        f"{min(held):.0%}"
+        f"of the 100 segments nearest the threshold, the shortlist held "
+        f"{statistics.mean(held):.1%}, and at worst {min(held):.0%}"
     )
 
 
 @contextmanager
-def _watching() -> Iterator[tuple[list[tuple[TargetState, Pool]], list[float]]]:
+def _watching() -> Iterator[tuple[list[tuple[Build, TargetState, Pool]], list[float]]]:
     """Notes where each round first looked, and the memory in use then."""
-    looked: list[tuple[TargetState, Pool]] = []
+    looked: list[tuple[Build, TargetState, Pool]] = []
     megabytes: list[float] = []
     rank = Build.rank
 
     def noted(self: Build, state: TargetState, pool: Pool) -> list[Question]:
-        if not looked or looked[-1][0].round.number != state.round.number:
-            looked.append((state, pool))
+        if not looked or looked[-1][1].round.number != state.round.number:
+            looked.append((self, state, pool))
         usage = psutil.Process().memory_info()
         megabytes.append((usage.rss - usage.shared) / 1e6)
         return rank(self, state, pool)
@@ -181,9 +181,10 @@ def _watching() -> Iterator[tuple[list[tuple[TargetState, Pool]], list[float]]]:
         yield looked, megabytes
 
 
-def _share_held(state: TargetState, shortlist: Pool) -> float:
-    archive = state.archive
-    [exact] = scan.best(archive, clear_of(archive.pool, state.answered, 0), [state.scorer()], 100)
+def _share_held(plan: Build, state: TargetState, shortlist: Pool) -> float:
+    """Return how much of what the plan would choose from in the whole archive is shortlisted."""
+    unheard = clear_of(state.archive.pool, state.answered, 0)
+    [exact] = scan.best(state.archive, unheard, [plan.candidate_scorer(state)], 100)
     return float(np.mean(shortlist.groups_of(exact.ids) >= 0))
 
 
