@@ -42,11 +42,12 @@ def test_the_threshold_is_where_half_of_the_labels_are_calls(true):
     assert placed.score == pytest.approx(true, abs=0.03)
 
 
-def test_negatives_like_the_background_do_not_place_a_threshold():
-    held_out = np.array([0.2, 0.4, 0.6, 0.8, 1, -0.9, -0.9, -0.9])
-    placed = threshold.place(held_out, held_out > 0, background=np.linspace(-1, -0.7, 400))
+@pytest.mark.parametrize(("lower_quartile", "expected"), [(0.1, 0.1), (0.6, 0.25)])
+def test_without_hard_negatives_the_threshold_is_a_cautious_guess(lower_quartile, expected):
+    held_out = np.append(lower_quartile + np.array([-0.1, 0, 0.1, 0.2, 0.3]), [-0.9] * 3)
+    placed = threshold.place(held_out, np.arange(8) < 5, background=np.linspace(-1, -0.7, 400))
     assert not placed.is_placed
-    assert placed.even_odds < 0.2 < placed.score == pytest.approx(0.4)
+    assert placed.even_odds < placed.score == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("share", [0.02, 0.6])

@@ -18,6 +18,7 @@ FEWEST_OF_A_KIND = 3
 """The positives, and the hard negatives, that it takes to place a threshold."""
 
 _PRIOR_THRESHOLD = -0.2  # It counts as one label that is half positive.
+_MOST_CAUTIOUS = 0.25  # Positives from the top of a ranking outscore most of a common call.
 # A hard negative outscores this share of the background, or comes this near the threshold.
 _HARD_QUANTILE, _HARD_WITHIN = 0.95, 0.1
 
@@ -59,7 +60,7 @@ def place(held_out: Floats, is_target: NDArray[np.bool], background: Floats) -> 
     """Estimate the score at which a segment is as likely to be the call as not.
 
     This is a logistic fit with a fixed slope. Without hard negatives nothing shows how far down
-    the call reaches, so detections then begin no lower than the lower quartile of the positives.
+    the call reaches, so detections then begin cautiously, at the positives' lower quartile.
 
     Args:
         held_out: (labels,), from `held_out_scores`.
@@ -82,5 +83,5 @@ def place(held_out: Floats, is_target: NDArray[np.bool], background: Floats) -> 
     is_placed = bool(min(is_target.sum(), hard_negatives) >= FEWEST_OF_A_KIND)
     if is_placed or not is_target.any():
         return Threshold(even_odds, even_odds, is_placed)
-    cautious = float(np.quantile(held_out[is_target], 0.25))
+    cautious = min(float(np.quantile(held_out[is_target], 0.25)), _MOST_CAUTIOUS)
     return Threshold(even_odds, max(even_odds, cautious), is_placed)
