@@ -52,7 +52,9 @@ def main() -> None:
     print(f"{len(given)} verdicts in {seconds:.0f} s; {recorded} recorded")
     print(f"wrong or missing labels: {sum(labels.get(at) != said for _, at, said in given)}")
     print(f"empty queues: {sum(shift.dry for shift in shifts)}")
-    print(f"duplicate tasks: {len(tasks) - len({task['data']['start_s'] for task in tasks})}")
+    # A task without a confidence is a further hearing, which repeats a clip on purpose.
+    firsts = [task["data"]["start_s"] for task in tasks if "confidence" in task["data"]]
+    print(f"duplicate tasks: {len(firsts) - len(set(firsts))}")
     delays = delays_to_task([at for at, *_ in given], tasks, rounds)
     first, last = statistics.median(delays[:COMPARED]), statistics.median(delays[-COMPARED:])
     print(f"submit to a task ranked with it: {first:.2f} s at first, {last:.2f} s at last")

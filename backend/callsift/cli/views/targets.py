@@ -1,6 +1,8 @@
 """Targets, their examples and their matches."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from callsift.cli.terminal import is_for_people, print_csv, print_records, print_table, say
@@ -69,7 +71,10 @@ def simulated(asked: "Sequence[Simulated]") -> None:
         )
     else:
         print_records(Simulated, asked)
-    found = [each.file for each in asked if each.verdict == Answer.POSITIVE]
+    votes: Counter[tuple[Path, float]] = Counter()  # A segment can be asked about again.
+    for each in asked:
+        votes[each.file, each.start_s] += 1 if each.verdict == Answer.POSITIVE else -1
+    found = [file for (file, _), margin in votes.items() if margin > 0]
     say(
         f"{counted(len(found), 'positive')} in {counted(len(asked), 'verdict')}, from "
         f"{counted(len(set(found)), 'recording')}."
