@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from callsift.core.text import rounded
 from callsift.core.units import clock, to_microseconds, to_samples
 
 
@@ -16,3 +17,11 @@ def test_microseconds_name_a_sample_exactly(sample, rate):
 )
 def test_clock(seconds, shown):
     assert clock(seconds) == shown
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [(0.5, "0.500"), (0.99962, "0.99962"), (0.00004, "4e-05"), (1.0, "1.000"), (1234.5, "1,234")],
+)
+def test_a_confidence_near_0_or_1_is_not_shown_as_either(value, shown):
+    assert rounded(value) == shown

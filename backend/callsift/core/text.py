@@ -47,6 +47,15 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def rounded(value: float) -> str:
+    """Write a number to three decimals, or to more if it would then read as exactly 0 or 1."""
+    if 0 < abs(value) < 0.001:
+        return f"{value:.2g}"
+    if 0.999 < value < 1:
+        return f"{value:.6f}".rstrip("0").removesuffix(".")
+    return f"{value:,.3f}" if abs(value) < 100 else f"{value:,.0f}"
+
+
 def listed(names: list[str], most: int = 8) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(f"'{name}'" for name in names[:most]) + more

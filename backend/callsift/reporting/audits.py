@@ -9,7 +9,7 @@ from callsift.core.campaigns import ALREADY_LABELLED, Campaign, Stratum
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Answer, Question, Recording
 from callsift.core.options import Metric
-from callsift.core.text import command
+from callsift.core.text import command, rounded
 from callsift.learning import plans
 from callsift.learning.state import TargetState
 from callsift.ranking.scorers import confidence_of
@@ -54,7 +54,7 @@ class Audit:
 
     def beyond(self, merit: float) -> str:
         side = "at most" if self.is_distance else "at least"
-        return f"with {self.measure} {side} {self.threshold(merit):.3f}"
+        return f"with {self.measure} {side} {rounded(self.threshold(merit))}"
 
     def estimates(self, unsure: float = np.nan) -> Estimates:
         values = {Answer.POSITIVE: 1, Answer.NEGATIVE: 0, Answer.UNSURE: unsure}

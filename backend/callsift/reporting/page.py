@@ -8,6 +8,7 @@ from pathlib import Path
 import jinja2
 
 from callsift.core.files import write_whole
+from callsift.core.text import rounded
 from callsift.formats import spreadsheets
 from callsift.formats.file_names import safe, unique
 from callsift.reporting.document import Figure, Section, Table
@@ -76,9 +77,5 @@ def _data(content: bytes, kind: str) -> str:
 
 def _cell(value: object) -> object:
     if isinstance(value, float):
-        return (
-            f"{value:.2g}"
-            if 0 < abs(value) < 0.001
-            else f"{value:,.{3 if abs(value) < 100 else 0}f}"
-        )
+        return rounded(value)
     return f"{value:,}" if isinstance(value, int) else "" if value is None else value
