@@ -10,7 +10,7 @@ from PIL import Image
 from callsift import Workspace
 from callsift.demo.survey import TARGET, Survey
 from scripts.answering import answer, by_truth
-from scripts.measuring import begin
+from scripts.benchmarks.measuring import begin
 from scripts.start import ROOT
 
 OTHERS = {"frog": "frogs", "owl": "birds", "cricket": "insects"}

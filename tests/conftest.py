@@ -12,7 +12,7 @@ from callsift.store.catalogue import Catalogue
 from callsift.studio.client import Client
 from callsift.studio.local import launcher
 from scripts.annotator import join
-from scripts.measuring import free_port
+from scripts.ports import free_port
 from scripts.start import TEST_WEIGHTS
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)

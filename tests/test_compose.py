@@ -17,7 +17,7 @@ import yaml
 from callsift.demo.survey import TARGET
 from callsift.studio.client import Client
 from scripts.annotator import Annotator, eventually
-from scripts.measuring import free_port
+from scripts.ports import free_port
 from tests.answering import labels, negative, work
 from tests.helpers import ROOT, callsift, command
 from tests.processes import IS_POSIX, serving

@@ -10,7 +10,7 @@ from callsift import Workspace
 from callsift.demo.survey import TARGET
 from scripts.annotator import Annotator
 from scripts.answering import answer, by_truth
-from scripts.measuring import free_port
+from scripts.ports import free_port
 from tests.helpers import ROOT, callsift, command
 from tests.processes import serving
 

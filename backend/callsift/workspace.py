@@ -16,29 +16,24 @@ from callsift.core.nouns import Example, Site, Target
 from callsift.core.options import DEFAULT_PLAN, Device, Format, Layout, Split, one_of
 from callsift.core.selection import Hours, Selection
 from callsift.core.text import checked_name
+from callsift.embedding import examples, inventory, pipeline, reembedding, settings
+from callsift.embedding.discovery import Discovery, discover_audio, existing
+from callsift.embedding.examples import Excerpt
+from callsift.embedding.site_assignment import Placing
 from callsift.encoders import Encoder, encoder_named
 from callsift.formats import sites as site_table
-from callsift.ingest import (
-    described,
-    embedding,
-    examples,
-    imported_embeddings,
-    imported_labels,
-    inventory,
-    label_sources,
-    reembedding,
-    settings,
-    tracks,
-)
-from callsift.ingest.discovery import Discovery, discover_audio, existing
-from callsift.ingest.examples import Excerpt
-from callsift.ingest.placing import Placing
-from callsift.store import campaigns, targets, upkeep, verdicts
+from callsift.importing import sites as site_importer
+from callsift.importing import targets as target_importer
+from callsift.importing.embeddings import importer as embedding_importer
+from callsift.importing.embeddings import sources as embedding_sources
+from callsift.importing.labels import importer as label_importer
+from callsift.importing.labels import sources as label_sources
+from callsift.store import campaigns, maintenance, targets, verdicts
 from callsift.store import examples as stored_examples
 from callsift.store.catalogue import Catalogue
 
 if TYPE_CHECKING:  # slow to import, and only some verbs need them
-    from callsift.ingest.truth import Simulated
+    from callsift.analysis.simulation import Simulated
     from callsift.learning.search import Match
     from callsift.learning.status import AnnotatorStatus, CampaignStatus, Status, TargetStatus
     from callsift.studio.session import Session
@@ -95,14 +90,14 @@ class Workspace:
         speed: float | None = None,
         hours: str | None = None,
         device: str = Device.CPU,
-        on_progress: embedding.OnProgress = lambda share: None,
+        on_progress: pipeline.OnProgress = lambda share: None,
         **place: Unpack[Place],
-    ) -> embedding.Embedded:
+    ) -> pipeline.Embedded:
         """Embed what is new under these files and folders, on all cores unless `jobs` is given."""
         encoder, framing = self.settings(model, overlap, speed)
         placing, wanted = Placing.parse(**place), Hours.parse(hours) if hours else None
         found = discover_audio([Path(path) for path in paths])
-        order = embedding.Order(
+        order = pipeline.Order(
             found,
             jobs,
             placing,
@@ -111,7 +106,7 @@ class Workspace:
             on_progress=on_progress,
         )
         encode = encoder.load(Device.CPU if self._scheduler else order.device)
-        return embedding.embed(self._created(encoder, framing), encode, order)
+        return pipeline.embed(self._created(encoder, framing), encode, order)
 
     def import_embeddings(
         self,
@@ -121,19 +116,19 @@ class Workspace:
         model: str | None = None,
         overlap: float | None = None,
         speed: float | None = None,
-        on_progress: embedding.OnProgress = lambda share: None,
+        on_progress: pipeline.OnProgress = lambda share: None,
         **place: Unpack[Place],
-    ) -> imported_embeddings.ImportedEmbeddings:
+    ) -> embedding_importer.ImportedEmbeddings:
         """Take in BirdNET-Analyzer's, perch-hoplite's or .npy embeddings."""
         placing, folder = Placing.parse(**place), existing(Path(audio)) if audio else None
         encoder, _ = self.settings(model)
-        found = tracks.find(Path(path), encoder)
+        found = embedding_sources.find(Path(path), encoder)
         if not self.exists() or not self._catalogue.has_segments():
-            overlap, speed = tracks.settings(found, encoder, overlap, speed)
+            overlap, speed = embedding_sources.settings(found, encoder, overlap, speed)
         encoder, framing = self.settings(model, overlap, speed)
         encode = encoder.load()
         catalogue = self._created(encoder, framing)
-        return imported_embeddings.take_in(catalogue, encode, found, folder, placing, on_progress)
+        return embedding_importer.take_in(catalogue, encode, found, folder, placing, on_progress)
 
     def import_labels(
         self,
@@ -145,11 +140,11 @@ class Workspace:
         exhaustive: bool = False,
         trust_detections: bool = False,
         min_confidence: float = 0,
-        annotator: str = imported_labels.ANNOTATOR,
+        annotator: str = label_importer.ANNOTATOR,
         skip_missing: bool = False,
-    ) -> imported_labels.ImportedLabels:
+    ) -> label_importer.ImportedLabels:
         """Take in a table of labels, a folder of tables, or folders of sorted clips."""
-        reading = imported_labels.Reading(
+        reading = label_importer.Reading(
             targets.named(self._catalogue, target) if target else None,
             labels,
             exhaustive,
@@ -159,17 +154,17 @@ class Workspace:
         )
         audio = Path(recording) if recording else None
         marks = label_sources.gather(self._catalogue, Path(path), audio, reading)
-        return imported_labels.take_in(self._catalogue, marks, existing(Path(path)), reading)
+        return label_importer.take_in(self._catalogue, marks, existing(Path(path)), reading)
 
     def import_sites(self, path: StrPath) -> list[Site]:
         """Set sites' positions, time zones and regions. An empty cell changes nothing."""
         sites = site_table.read(existing(Path(path)))
-        described.take_sites(self._created(*self.settings()), sites)
+        site_importer.take_sites(self._created(*self.settings()), sites)
         return sites
 
     def import_targets(self, path: StrPath) -> tuple[list[str], list[str]]:
         """Set targets' taxa, groups and instructions. Returns the known and unknown names."""
-        return described.take_targets(self._catalogue, existing(Path(path)))
+        return target_importer.take_targets(self._catalogue, existing(Path(path)))
 
     def recordings(self) -> list[inventory.RecordingStatus]:
         return inventory.of_recordings(self._catalogue)
@@ -390,7 +385,7 @@ class Workspace:
         metric: str | None = None,
     ) -> "list[Simulated]":
         """What `label` would ask, and be told, by a table of known labels. It changes nothing."""
-        from callsift.ingest.truth import run
+        from callsift.analysis.simulation import run
 
         options = PlanOptions.parse(plan, Selection(), metric=metric)
         return run(
@@ -407,15 +402,15 @@ class Workspace:
 
         return status.of_target(self._catalogue, self._target(name))
 
-    def check(self) -> list[upkeep.Finding]:
-        return list(upkeep.check(self._catalogue))
+    def check(self) -> list[maintenance.Finding]:
+        return list(maintenance.check(self._catalogue))
 
     def mend(self) -> int:
         """Forget damaged embeddings, so that `embed` makes them again. Returns how many."""
-        return upkeep.mend(self._catalogue)
+        return maintenance.mend(self._catalogue)
 
     def backup(self, folder: StrPath) -> None:
-        upkeep.back_up(self._catalogue, Path(folder).expanduser().resolve())
+        maintenance.back_up(self._catalogue, Path(folder).expanduser().resolve())
 
     def reembed(
         self,
@@ -427,15 +422,15 @@ class Workspace:
         hours: str | None = None,
         jobs: int | None = None,
         device: str = Device.CPU,
-        on_progress: embedding.OnProgress = lambda share: None,
-    ) -> embedding.Embedded:
+        on_progress: pipeline.OnProgress = lambda share: None,
+    ) -> pipeline.Embedded:
         """Make a new workspace there, with the same sites, targets, examples and verdicts."""
         old, earlier = self._catalogue, self._catalogue.framing
         encoder = encoder_named(model) if model else old.encoder
         framing = encoder.framing(
             earlier.overlap if overlap is None else overlap, speed or earlier.speed
         )
-        order = embedding.Order(
+        order = pipeline.Order(
             Discovery(),
             jobs,
             hours=Hours.parse(hours) if hours else None,

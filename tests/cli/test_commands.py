@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from callsift.demo.survey import TARGET
-from scripts.measuring import free_port
+from scripts.ports import free_port
 from tests.helpers import callsift, mixed, noise, rows_of, tone, write
 
 

@@ -14,7 +14,7 @@ import psutil
 from callsift.demo.survey import TARGET
 from callsift.studio.client import Client
 from scripts.annotator import Annotator, eventually
-from scripts.measuring import free_port
+from scripts.ports import free_port
 from tests.helpers import ROOT, command
 from tests.processes import IS_POSIX, serving
 

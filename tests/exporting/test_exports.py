@@ -17,8 +17,8 @@ from callsift import CallsiftError, Workspace
 from callsift.audio.decoding import at_rate, read
 from callsift.demo.survey import TARGET
 from scripts.answering import answer, by_truth
+from scripts.benchmarks.measuring import peer
 from scripts.demo_report import add_others
-from scripts.measuring import peer
 from tests.helpers import noise, rows_of, shared, write
 
 

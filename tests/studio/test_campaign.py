@@ -12,7 +12,7 @@ from callsift.studio.client import Client, StudioError
 from callsift.studio.local import launcher
 from scripts.annotator import Annotator, eventually, result
 from scripts.answering import truth_of
-from scripts.measuring import free_port
+from scripts.ports import free_port
 from tests.answering import labels, negative, place, work
 from tests.helpers import noise, shared, write
 

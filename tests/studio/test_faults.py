@@ -17,7 +17,7 @@ from callsift.studio.client import Client
 from callsift.studio.local import launcher
 from callsift.studio.secret import USER, Secret
 from scripts.annotator import Annotator, eventually
-from scripts.measuring import free_port
+from scripts.ports import free_port
 from tests.answering import labels, negative, place, work
 from tests.helpers import command
 

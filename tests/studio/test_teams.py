@@ -16,7 +16,7 @@ from callsift.studio import feeder, reader
 from callsift.studio.client import Client
 from scripts.annotator import Annotator, eventually, join, result
 from scripts.answering import answer, by_truth, truth_of
-from scripts.measuring import free_port
+from scripts.ports import free_port
 from tests.answering import labels, negative, place, work
 from tests.helpers import noise, write
 

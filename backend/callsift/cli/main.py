@@ -7,7 +7,27 @@ from typing import Annotated
 
 from typer import Context, Exit, Option, Typer
 
-from callsift.cli import finding, importing, keeping, labelling, managing, recordings, results
+from callsift.cli import (
+    add,
+    annotators,
+    campaigns,
+    demo,
+    embed,
+    examples,
+    export,
+    importing,
+    label,
+    maintenance,
+    recordings,
+    report,
+    run,
+    screen,
+    search,
+    serve,
+    simulate,
+    status,
+    targets,
+)
 from callsift.core.errors import CallsiftError
 
 app = Typer(
@@ -17,15 +37,29 @@ app = Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(labelling.demo, labelling.run, recordings.embed, recordings.recordings, recordings.sites),
-    *(finding.add, finding.search, labelling.label, labelling.serve, labelling.status),
-    *(results.report, results.export, finding.simulate, labelling.screen),
-    *(keeping.models, keeping.reembed, keeping.check, keeping.backup),
+    demo.demo,
+    run.run,
+    embed.embed,
+    recordings.recordings,
+    recordings.sites,
+    add.add,
+    search.search,
+    label.label,
+    serve.serve,
+    status.status,
+    report.report,
+    export.export,
+    simulate.simulate,
+    screen.screen,
+    maintenance.models,
+    maintenance.reembed,
+    maintenance.check,
+    maintenance.backup,
 ):
     app.command()(command)
 app.add_typer(importing.app, name="import")
-for group in (managing.targets, managing.examples, managing.annotators, managing.campaigns):
-    app.add_typer(group)
+for group in (targets, examples, annotators, campaigns):
+    app.add_typer(group.app)
 
 
 def _show_version(asked: bool) -> None:

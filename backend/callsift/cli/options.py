@@ -1,9 +1,17 @@
 """Options that several commands share."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, BadParameter, Context, Option
+from typer import Argument, Context, Option
+
+if TYPE_CHECKING:
+    from callsift.studio.connection import Connection
+
+from typing import TYPE_CHECKING
+
+from typer import BadParameter
 
 from callsift.core import options
 
@@ -147,3 +155,25 @@ def opened(folder: Path | None, scheduler: str | None = None) -> "Workspace":
 
     show_log()
     return Workspace(folder or "callsift-workspace", scheduler=scheduler)
+
+
+def connection(url: str | None, port: int, studio_port: int, *network: str | None) -> "Connection":
+    from callsift.studio.connection import Connection
+
+    return Connection(url, os.environ.get("LABEL_STUDIO_API_KEY"), port, studio_port, *network)
+
+
+Survey = Annotated[
+    str | None, Option(help="The `best` campaign that rates come from, if there are several.")
+]
+
+
+def is_listing(context: Context, workspace: WorkspaceFolder) -> bool:
+    context.obj = workspace
+    return context.invoked_subcommand is None
+
+
+def say(message: str) -> None:
+    from callsift.cli import terminal
+
+    terminal.say(message)

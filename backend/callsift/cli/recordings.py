@@ -1,53 +1,7 @@
-"""Commands about the archive."""
-
-from pathlib import Path
-from typing import Annotated
-
-from typer import Argument, Exit
+"""The `recordings` and `sites` commands."""
 
 from callsift.cli import options
 from callsift.cli.options import opened
-from callsift.core.options import Device
-
-
-def embed(
-    paths: Annotated[list[Path], Argument(help="Recordings, or folders of them at any depth.")],
-    timezone: options.Timezone = None,
-    clock: options.Clock = None,
-    site: options.OneSite = None,
-    site_pattern: options.SitePattern = None,
-    hours: options.EmbedHours = None,
-    overlap: options.Overlap = None,
-    speed: options.Speed = None,
-    model: options.Model = None,
-    jobs: options.Jobs = None,
-    device: options.Device = Device.CPU,
-    scheduler: options.Scheduler = None,
-    workspace: options.WorkspaceFolder = None,
-) -> None:
-    """Make recordings searchable. Only new ones are embedded.
-
-    Run it again with --timezone, --clock, --site or --site-pattern to correct those.
-    """
-    from callsift.cli import steps
-
-    with opened(workspace, scheduler) as work:
-        raise Exit(
-            steps.embed(
-                work,
-                paths,
-                timezone=timezone,
-                clock=clock,
-                site=site,
-                site_pattern=site_pattern,
-                hours=hours,
-                overlap=overlap,
-                speed=speed,
-                model=model,
-                jobs=jobs,
-                device=device,
-            )
-        )
 
 
 def recordings(workspace: options.WorkspaceFolder = None) -> None:

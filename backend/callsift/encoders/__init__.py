@@ -4,7 +4,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from callsift.core.errors import CallsiftError
-from callsift.encoders import birdnet_3, described, perch
+from callsift.encoders import birdnet_3, custom, perch
 from callsift.encoders.base import Encode, Encoder, encode_all, is_usable
 from callsift.encoders.birdnet_2 import BIRDNET
 from callsift.encoders.spectral import SPECTRAL
@@ -31,7 +31,7 @@ def encoder_named(name: str) -> Encoder:
     if encoder := BUILT_IN.get(name.lower()):
         return encoder
     if name.lower().endswith(".toml"):
-        return described.from_file(Path(name).expanduser())
+        return custom.from_file(Path(name).expanduser())
     raise CallsiftError(
         f"There is no model '{name}'. Choose from {', '.join(BUILT_IN)}, or give a .toml file that "
         "describes your own."
@@ -41,4 +41,4 @@ def encoder_named(name: str) -> Encoder:
 @lru_cache
 def stored_encoder(key: str) -> Encoder:
     """From its `key`. Its weights are not needed until it is loaded."""
-    return described.from_key(key) if key.startswith("{") else encoder_named(key)
+    return custom.from_key(key) if key.startswith("{") else encoder_named(key)

@@ -15,6 +15,7 @@ from callsift.core.options import Device
 from callsift.core.units import SECOND, Floats
 from callsift.encoders import runtimes
 from callsift.encoders.base import Encode, Encoder, Staged
+from callsift.encoders.birdnet_frames import FRAMES, SPECTROGRAMS
 from callsift.encoders.weights import Weights, cache_folder, fetch, is_present
 
 log = logging.getLogger(__name__)
@@ -27,8 +28,6 @@ WEIGHTS = Weights(
     sha256="55f3e4055b1a13bfa9a2452731d0d34f6a02d6b775a334362665892794165e4c",
 )
 LEAST_COSINE = 0.999
-FRAMES = 511
-SPECTROGRAMS = {"low": (2048, 278), "high": (1024, 280)}  # frame length and hop
 
 _COMPILER_VERSION = 3  # raise it when the compiled graphs change
 

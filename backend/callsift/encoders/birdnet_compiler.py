@@ -14,7 +14,7 @@ from ai_edge_litert import schema_py_generated as tflite
 from numpy.typing import ArrayLike, NDArray
 from onnx import helper, numpy_helper
 
-from callsift.encoders.birdnet_2 import FRAMES, SPECTROGRAMS
+from callsift.encoders.birdnet_frames import FRAMES, SPECTROGRAMS
 
 _SAMPLES = 144_000
 _FLOAT = onnx.TensorProto.FLOAT

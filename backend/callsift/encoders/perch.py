@@ -4,9 +4,9 @@ from pathlib import Path
 
 from callsift.core.errors import WeightsMissingError
 from callsift.core.units import SECOND
-from callsift.encoders import described
+from callsift.encoders import custom
 from callsift.encoders.base import Encoder
-from callsift.encoders.described import Description
+from callsift.encoders.custom import Description
 from callsift.encoders.weights import model_folders
 
 _SOURCE = "google/bird-vocalization-classifier/tensorFlow2/perch_v2_cpu"
@@ -33,7 +33,7 @@ def found() -> Encoder:
         citation=PERCH.citation,
         dimensions=PERCH.dimensions,
     )
-    return described.completed(description)
+    return custom.completed(description)
 
 
 def _folder() -> Path | None:

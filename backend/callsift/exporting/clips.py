@@ -16,8 +16,8 @@ from callsift.exporting.request import Request
 from callsift.formats import spreadsheets
 from callsift.formats.file_names import safe, unique
 from callsift.formats.labels import CLIPS_INDEX
+from callsift.playback import Playback
 from callsift.store import recordings
-from callsift.store.playback import Playback
 
 log = logging.getLogger(__name__)
 

@@ -3,14 +3,13 @@
 import json
 import logging
 
-from callsift.core.errors import CallsiftError
+from callsift.analysis import presence, surveys
+from callsift.analysis.surveys import Outcome
+from callsift.core.errors import CallsiftError, MissingError
 from callsift.core.files import write_whole_text
 from callsift.core.text import counted
 from callsift.exporting.request import Request
 from callsift.formats import spreadsheets
-from callsift.reporting import presence, surveys
-from callsift.reporting.document import MissingError
-from callsift.reporting.surveys import Outcome
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +23,7 @@ def history(request: Request) -> str:
             f"{survey.campaign.name} did not ask about '{survey.unasked[0]}'. Leave it out."
         )
     for caveat in survey.caveats():
-        log.warning("%s", caveat.text)
+        log.warning("%s", caveat)
     occasions, values = survey.occasions, {Outcome.FOUND: 1, Outcome.NOT_FOUND: 0}
     kinds = ["y", "hours", "date"] if survey.occasion else ["y", "hours"]
     columns = ["site", *(f"{kind}.{n}" for kind in kinds for n in range(1, len(occasions) + 1))]

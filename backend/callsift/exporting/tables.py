@@ -14,7 +14,7 @@ from callsift.exporting.detections import Detection, Detections
 from callsift.exporting.request import Request
 from callsift.formats import analyzer_embeddings, audacity, label_csv, parquet, raven, spreadsheets
 from callsift.formats.file_names import of_recording, unique
-from callsift.formats.marks import History, Mark
+from callsift.formats.label_rows import History, Mark
 from callsift.learning.labels import last_words
 from callsift.store import recordings, verdicts
 from callsift.store.archive import Archive

@@ -8,7 +8,7 @@ from pathlib import Path
 from callsift.core.errors import CallsiftError
 from callsift.core.files import write_whole_text
 from callsift.core.units import Floats
-from callsift.formats.vectors import Track, Vectors, from_text
+from callsift.formats.embedding_sources import Track, Vectors, from_text
 
 TEXT_ENDING = re.compile(r"(\.birdnet)?(\.embeddings)?\.txt$", re.IGNORECASE)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from callsift.core.nouns import Answer
 from callsift.formats import spreadsheets, tables
-from callsift.formats.marks import Mark, Marker
+from callsift.formats.label_rows import Mark, Marker
 from callsift.formats.tables import Table
 
 _DOUBT = re.compile(r"(.+) \((?:(negative|unsure)|predicted (\d\.\d+))\)")  # as `write` adds it

@@ -14,8 +14,8 @@ import numpy as np
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Answer
 from callsift.encoders import Encoder
-from callsift.formats.marks import Mark
-from callsift.formats.vectors import ROWS_AT_ONCE, Track, Vectors
+from callsift.formats.embedding_sources import ROWS_AT_ONCE, Track, Vectors
+from callsift.formats.label_rows import Mark
 
 DATABASE = "hoplite.sqlite"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from callsift.core.nouns import Answer
-from callsift.formats.marks import Mark, Marker
+from callsift.formats.label_rows import Mark, Marker
 from callsift.formats.tables import Table
 
 _AUTOMATIC = ("autoid", "top1match", "commonname", "scientificname")

@@ -7,7 +7,7 @@ from pathlib import Path
 from callsift.core.nouns import Answer
 from callsift.core.text import fold
 from callsift.formats import spreadsheets
-from callsift.formats.marks import ANSWERS, History, Mark, Marker
+from callsift.formats.label_rows import ANSWERS, History, Mark, Marker
 from callsift.formats.tables import Row, Table, heading
 
 _FILE = ("file", "filepath", "filename", "path", "recording")

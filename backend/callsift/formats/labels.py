@@ -5,7 +5,7 @@ from pathlib import Path
 
 from callsift.core.errors import CallsiftError
 from callsift.formats import audacity, hoplite, kaleidoscope, label_csv, raven, tables
-from callsift.formats.marks import Mark
+from callsift.formats.label_rows import Mark
 
 CLIPS_INDEX = "clips-index.csv"  # where each exported clip came from
 NAMES = re.compile(r"^[^~].*\.(txt|csv|tsv|xlsx)$|^hoplite\.sqlite$", re.IGNORECASE)

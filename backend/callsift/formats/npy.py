@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from callsift.core.errors import CallsiftError
-from callsift.formats.vectors import ROWS_AT_ONCE, Track, Vectors
+from callsift.formats.embedding_sources import ROWS_AT_ONCE, Track, Vectors
 
 _ADDED_TO_NAME = re.compile(r"([._](birdnet|embeddings?))*\.npy$", re.IGNORECASE)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from callsift.core.errors import CallsiftError
 from callsift.formats import spreadsheets
-from callsift.formats.marks import Mark, Marker
+from callsift.formats.label_rows import Mark, Marker
 from callsift.formats.tables import Table
 
 _BEGIN, _END = ("begintimes", "begintime"), ("endtimes", "endtime")

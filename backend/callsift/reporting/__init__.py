@@ -1,1 +1,1 @@
-"""Statistics, figures and the HTML report."""
+"""The figures and pages of the HTML report."""

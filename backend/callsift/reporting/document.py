@@ -3,21 +3,12 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from callsift.core.errors import CallsiftError
+from callsift.core.errors import MissingError
 from callsift.core.nouns import Recording, Segment
 from callsift.core.units import SECOND
 
 PLACE = ("site", "file", "start_s")
 WITH_INTERVAL = ("estimate", "95% from", "to")
-
-
-class MissingError(CallsiftError):
-    """The data cannot support a section. It says which command gets more."""
-
-    def __init__(self, lack: str, remedy: str) -> None:
-        super().__init__(f"{lack} {remedy}" if lack.endswith(":") else f"{lack} Run: {remedy}")
-        self.lack = lack
-        self.remedy = remedy
 
 
 def place(segment: Segment, sources: Mapping[int, Recording]) -> tuple[str, str, float]:

@@ -9,10 +9,10 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter
 
+from callsift.analysis.surveys import Outcome
 from callsift.core.nouns import Site
 from callsift.reporting import drawing
 from callsift.reporting.document import Figure
-from callsift.reporting.surveys import Outcome
 
 KEY = (Outcome.FOUND, Outcome.NOT_FOUND, Outcome.NOT_CHECKED, Outcome.NOT_RECORDED)
 FILLS = {

@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from callsift.core.errors import CallsiftError
+from callsift.analysis import audits, presence, splits, surveys
+from callsift.core.errors import CallsiftError, MissingError
 from callsift.core.nouns import Site
 from callsift.core.options import Split
 from callsift.learning import plans, status
 from callsift.learning.state import StoredTargetState
-from callsift.reporting import audits, presence, splits, surveys
-from callsift.reporting.document import Item, MissingError, Section, Text
+from callsift.reporting.document import Item, Section, Text
 from callsift.reporting.sections import (
     accuracy,
     activity,

@@ -3,9 +3,9 @@
 from callsift.audio import clips
 from callsift.core.nouns import Question, Task
 from callsift.core.units import SECOND
+from callsift.playback import Playback
 from callsift.store import examples, recordings
 from callsift.store.catalogue import Catalogue
-from callsift.store.playback import Playback
 from callsift.studio.client import Json
 from callsift.studio.secret import Secret
 

@@ -16,6 +16,7 @@ from callsift.store import campaigns
 from callsift.store.archive import Archive
 from callsift.store.catalogue import Catalogue
 from callsift.studio.backend import Served, create_app
+from callsift.studio.background_sync import reading_unserved
 from callsift.studio.client import Client, StudioError
 from callsift.studio.connection import Connection
 from callsift.studio.feeder import Feeder
@@ -25,8 +26,7 @@ from callsift.studio.predictions import Prelabeller
 from callsift.studio.project import link_report, open_project, restore_screen
 from callsift.studio.registration import Link, check_public_url, register
 from callsift.studio.secret import Secret
-from callsift.studio.serving import serving
-from callsift.studio.unserved import reading_unserved
+from callsift.studio.wsgi import serving
 
 log = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from callsift.cli.terminal import is_for_people, messages, print_records, print_table, say
 from callsift.core.text import counted, listed
 from callsift.core.units import clock
-from callsift.ingest.embedding import Embedded
-from callsift.ingest.inventory import RecordingStatus, SiteStatus
+from callsift.embedding.inventory import RecordingStatus, SiteStatus
+from callsift.embedding.pipeline import Embedded
 
 _MOST_SITES = 100
 

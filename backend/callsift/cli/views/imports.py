@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from callsift.cli.terminal import say
 from callsift.core.nouns import Site
 from callsift.core.text import counted, fold, listed
-from callsift.ingest.imported_embeddings import ImportedEmbeddings
-from callsift.ingest.imported_labels import ImportedLabels
-from callsift.ingest.inventory import SiteStatus
+from callsift.embedding.inventory import SiteStatus
+from callsift.importing.embeddings.importer import ImportedEmbeddings
+from callsift.importing.labels.importer import ImportedLabels
 
 
 def sites(described: Sequence[Site], every: Sequence[SiteStatus]) -> None:

@@ -9,10 +9,10 @@ from callsift.cli.terminal import is_for_people, print_csv, print_records, print
 from callsift.core.nouns import Answer, Example
 from callsift.core.text import counted
 from callsift.core.units import SECOND, clock
-from callsift.ingest.examples import Excerpt
+from callsift.embedding.examples import Excerpt
 
 if TYPE_CHECKING:
-    from callsift.ingest.truth import Simulated
+    from callsift.analysis.simulation import Simulated
     from callsift.learning.search import Match
 
 
@@ -63,7 +63,7 @@ def matches(found: "Sequence[Match]") -> None:
 
 
 def simulated(asked: "Sequence[Simulated]") -> None:
-    from callsift.ingest.truth import Simulated
+    from callsift.analysis.simulation import Simulated
 
     if is_for_people():
         print_table(

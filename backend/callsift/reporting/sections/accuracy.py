@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
+from callsift.analysis.audits import Audit
+from callsift.analysis.estimates import Estimates
 from callsift.core.campaigns import ALREADY_LABELLED
 from callsift.core.nouns import Answer
 from callsift.core.text import counted
 from callsift.reporting import drawing
-from callsift.reporting.audits import Audit
 from callsift.reporting.document import WITH_INTERVAL, Item, Table, Text
-from callsift.reporting.estimates import Estimates
 from callsift.reporting.sections import probability, sample
 
 _MOST_THRESHOLDS = 1000

@@ -6,7 +6,8 @@ from datetime import date
 import numpy as np
 from matplotlib.axes import Axes
 
-from callsift.core.errors import CallsiftError
+from callsift.analysis.estimates import Numbers
+from callsift.core.errors import CallsiftError, MissingError
 from callsift.core.text import command, counted
 from callsift.learning.detections import is_detected, threshold_warning
 from callsift.learning.state import TargetState
@@ -14,8 +15,7 @@ from callsift.ranking import scan
 from callsift.ranking.groups import Grouping, by_hour
 from callsift.ranking.scorers import recogniser
 from callsift.reporting import drawing
-from callsift.reporting.document import Item, MissingError, Table, Text
-from callsift.reporting.estimates import Numbers
+from callsift.reporting.document import Item, Table, Text
 from callsift.store.catalogue import Catalogue
 
 _UNRECORDED = "#e2e2e2"

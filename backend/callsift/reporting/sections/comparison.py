@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from sklearn.metrics import average_precision_score, precision_recall_curve
 
+from callsift.analysis.splits import Comparison
 from callsift.core.options import Split
 from callsift.core.text import counted
 from callsift.core.units import Floats
@@ -14,7 +15,6 @@ from callsift.learning.state import TargetState
 from callsift.ranking.scorers import confidence_of
 from callsift.reporting import drawing
 from callsift.reporting.document import PLACE, Item, Table, Text, place
-from callsift.reporting.splits import Comparison
 
 _COLOURS = {"Euclidean distance": drawing.GREY, "classifier": drawing.POSITIVE}
 _KEPT_TOGETHER = {

@@ -6,13 +6,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from callsift.core.errors import MissingError
 from callsift.core.nouns import VERDICTS, Answer
 from callsift.core.text import command, counted
 from callsift.learning.labels import agreement
 from callsift.learning.state import TargetState
 from callsift.learning.status import AnnotatorStatus
 from callsift.reporting import drawing
-from callsift.reporting.document import Item, MissingError, Table, Text
+from callsift.reporting.document import Item, Table, Text
 
 _MOST_IN_A_KEY = 8
 

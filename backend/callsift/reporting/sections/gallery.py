@@ -5,16 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from callsift.audio import clips, spectrograms
-from callsift.core.errors import CallsiftError
+from callsift.core.errors import CallsiftError, MissingError
 from callsift.core.nouns import Segment
 from callsift.core.text import command
 from callsift.core.units import Floats
 from callsift.learning.state import TargetState
+from callsift.playback import Playback
 from callsift.ranking.scorers import confidence_of, recogniser
-from callsift.reporting.document import Clip, Gallery, Item, MissingError, Text
+from callsift.reporting.document import Clip, Gallery, Item, Text
 from callsift.store import verdicts
 from callsift.store.catalogue import Catalogue
-from callsift.store.playback import Playback
 
 _EACH = 6
 

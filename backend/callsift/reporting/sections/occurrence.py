@@ -7,11 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
+from callsift.analysis.presence import AtSite
+from callsift.analysis.surveys import Outcome, Survey
+from callsift.core.errors import MissingError
 from callsift.learning.state import TargetState
 from callsift.reporting import drawing, maps
-from callsift.reporting.document import Figure, Item, MissingError, Table, Text
-from callsift.reporting.presence import AtSite
-from callsift.reporting.surveys import Outcome, Survey
+from callsift.reporting.document import Figure, Item, Table, Text
 
 _MOST_TICKS = 10
 
@@ -23,7 +24,7 @@ def describe(rows: Sequence[AtSite], state: TargetState, survey: Survey | None) 
             f"From {survey.campaign.name} ({survey.campaign.options}). Only clips that a person "
             "confirmed count. Positives from other plans, which search unequally, are incidental."
         )
-        yield from survey.caveats()
+        yield from (Text(caveat, is_caveat=True) for caveat in survey.caveats())
         heads += (
             [f"{unit}s recorded", f"{unit}s checked", f"{unit}s with a detection", "share"]
             if unit

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.axes import Axes
 
+from callsift.analysis.audits import Audit
+from callsift.analysis.estimates import Estimates, Interval
 from callsift.reporting import drawing
-from callsift.reporting.audits import Audit
 from callsift.reporting.document import WITH_INTERVAL, Item, Table, Text
-from callsift.reporting.estimates import Estimates, Interval
 
 _PROBABILITIES = (0.8, 0.9, 0.95)
 

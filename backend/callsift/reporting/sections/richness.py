@@ -7,12 +7,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from callsift.analysis.surveys import Cell, Outcome, Survey, together
+from callsift.core.errors import MissingError
 from callsift.core.nouns import Site
 from callsift.core.options import Key
 from callsift.core.text import command, fold, listed
 from callsift.reporting import drawing
-from callsift.reporting.document import Item, MissingError, Table, Text
-from callsift.reporting.surveys import Cell, Outcome, Survey, together
+from callsift.reporting.document import Item, Table, Text
 
 Taxon = tuple[str, str]  # its group and its name
 _ALL = "all"
@@ -26,7 +27,7 @@ def by_site(survey: Survey, places: Iterable[Site]) -> Iterator[Item]:
         "once, and only if a person confirmed them. A count is a minimum while some taxa are not "
         "checked."
     )
-    yield from survey.caveats()
+    yield from (Text(caveat, is_caveat=True) for caveat in survey.caveats())
     if survey.unasked:
         lack = f"Not counted, because it did not ask about them: {listed(survey.unasked)}."
         yield Text(lack, is_caveat=True)

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from callsift.analysis.audits import Audit
+from callsift.analysis.estimates import Estimates
 from callsift.core.campaigns import ALREADY_LABELLED, Stratum
 from callsift.core.nouns import Answer
-from callsift.reporting.audits import Audit
 from callsift.reporting.document import PLACE, Item, Table, place
-from callsift.reporting.estimates import Estimates
 
 
 def describe(audit: Audit, estimates: Estimates) -> Iterator[Item]:

@@ -1,0 +1,1 @@
+"""Statistics on audits and surveys. Values go in and values come out, with no HTML."""

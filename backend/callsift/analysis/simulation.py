@@ -1,0 +1,95 @@
+"""Simulating a campaign against a table of known labels."""
+
+import logging
+import random
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from callsift.core.campaigns import PlanOptions
+from callsift.core.errors import CallsiftError
+from callsift.core.framing import IDS_A_RECORDING
+from callsift.core.nouns import Answer, Question, Target
+from callsift.core.options import PLANS
+from callsift.core.text import counted, label_key, listed
+from callsift.core.units import SECOND
+from callsift.embedding.discovery import existing
+from callsift.formats import labels
+from callsift.importing.labels.importer import segments_under
+from callsift.importing.labels.match_by_path import Locator, mention
+from callsift.learning import plans
+from callsift.learning.plans.open_ended import OpenEndedPlan
+from callsift.learning.simulation import simulate
+from callsift.store import campaigns
+from callsift.store.archive import Archive
+from callsift.store.catalogue import Catalogue
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Simulated:
+    file: Path
+    start_s: float
+    end_s: float
+    verdict: Answer
+
+
+def run(
+    catalogue: Catalogue,
+    target: Target,
+    table: Path,
+    verdicts: int,
+    noise: float,
+    seed: int,
+    options: PlanOptions,
+) -> list[Simulated]:
+    """From the examples alone, whatever verdicts the workspace has. It changes nothing."""
+    if verdicts < 1 or not 0 <= noise <= 1:
+        raise CallsiftError("Give at least one verdict, and --noise as a share from 0 to 1.")
+    if not issubclass(plans.named(options.plan), OpenEndedPlan):
+        able = [name for name in PLANS if issubclass(plans.named(name), OpenEndedPlan)]
+        raise CallsiftError(f"`simulate` takes --plan {' or '.join(able)}.")
+    marks = labels.read(existing(table))
+    ours = [m for m in marks if label_key(target.name) in map(label_key, m.names)]
+    if not ours:
+        names = listed(sorted({mark.names[0] for mark in marks if mark.names}), 20) or "none"
+        raise CallsiftError(
+            f"No row of {table} has the label '{target.name}'. Its labels are: {names}."
+        )
+    located = Locator(catalogue).locate(set(map(mention, marks)))
+    sources = {each: found for each, found in located.items() if not isinstance(found, str)}
+    if not sources:
+        raise CallsiftError(f"None of the recordings in {table} is embedded. Embed them first.")
+    if missing := len(located) - len(sources):
+        log.warning("Named in the table, but not embedded: %s.", counted(missing, "recording"))
+
+    archive = Archive(catalogue).require_segments()
+    calls = {
+        segment[:2]
+        for mark in ours
+        if mark.answer == Answer.POSITIVE and mention(mark) in sources
+        for segment in segments_under(mark, sources[mention(mark)], archive.framing)
+    }
+    paths, chance = {each.id: each.path for each in sources.values()}, random.Random(seed)
+
+    def ask(question: Question) -> Answer:
+        is_call, is_slip = question.segment[:2] in calls, chance.random() < noise
+        return Answer.POSITIVE if is_call != is_slip else Answer.NEGATIVE
+
+    firsts = np.array(sorted(paths), np.int64) * IDS_A_RECORDING
+    archive = archive.narrowed(
+        archive.pool.within(firsts, firsts + IDS_A_RECORDING)
+    ).require_segments()
+    with closing(catalogue.scratch_copy()) as scratch:
+        plan = plans.for_campaign(scratch, campaigns.create(scratch, None, options, [target]))
+        with closing(simulate(plan, archive, ask)) as steps:
+            asked = [(question.segment, answer) for question, answer in islice(steps, verdicts)]
+        log.info("After %s: %s.", counted(len(asked), "verdict"), plan.progress().summary)
+    return [
+        Simulated(paths[number], start_us / SECOND, end_us / SECOND, answer)
+        for (number, start_us, end_us), answer in asked
+    ]

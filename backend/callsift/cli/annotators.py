@@ -1,0 +1,34 @@
+"""The `annotators` command, which lists and changes them."""
+
+from typer import Context, Typer
+
+from callsift.cli import options
+from callsift.cli.options import opened
+
+app = Typer(name="annotators", invoke_without_command=True)
+
+
+@app.callback()
+def list_annotators(context: Context, workspace: options.WorkspaceFolder = None) -> None:
+    """List who gave verdicts and how they agree, or leave someone's out."""
+    if options.is_listing(context, workspace):
+        from callsift.cli.views import progress
+
+        with opened(workspace) as work:
+            progress.annotators(work.annotators())
+
+
+@app.command()
+def leave_out(annotator: str, workspace: options.WorkspaceFolder = None) -> None:
+    """Make no labels from someone's verdicts. They are kept."""
+    with opened(workspace) as work:
+        work.leave_out(annotator)
+    options.say(f"The verdicts of {annotator} are left out until `callsift annotators let-in`.")
+
+
+@app.command()
+def let_in(annotator: str, workspace: options.WorkspaceFolder = None) -> None:
+    """Count someone's verdicts again."""
+    with opened(workspace) as work:
+        work.let_in(annotator)
+    options.say(f"The verdicts of {annotator} count again.")

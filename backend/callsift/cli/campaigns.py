@@ -1,0 +1,26 @@
+"""The `campaigns` command, which lists and changes them."""
+
+from typer import Context, Typer
+
+from callsift.cli import options
+from callsift.cli.options import opened
+
+app = Typer(name="campaigns", invoke_without_command=True)
+
+
+@app.callback()
+def list_campaigns(context: Context, workspace: options.WorkspaceFolder = None) -> None:
+    """List the campaigns, or close one."""
+    if options.is_listing(context, workspace):
+        from callsift.cli.views import progress
+
+        with opened(workspace) as work:
+            progress.campaigns(work.status().campaigns)
+
+
+@app.command()
+def close(campaign: str, workspace: options.WorkspaceFolder = None) -> None:
+    """Stop `serve` from serving it. Its verdicts stay."""
+    with opened(workspace) as work:
+        work.close_campaign(campaign)
+    options.say(f"Closed {campaign}. `callsift serve {campaign}` opens it again.")

@@ -1,0 +1,32 @@
+"""The `demo` command."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from callsift.cli import options
+from callsift.cli.options import opened
+from callsift.core.options import BACKEND_PORT, STUDIO_PORT
+
+if TYPE_CHECKING:
+    pass
+
+
+def demo(
+    port: options.Port = BACKEND_PORT,
+    studio_port: options.StudioPort = STUDIO_PORT,
+    browser: options.Browser = True,
+    workspace: options.WorkspaceFolder = None,
+) -> None:
+    """Try everything on a small synthetic survey, in ./callsift-demo."""
+    from callsift.cli import steps
+    from callsift.demo import preparation
+    from callsift.demo.survey import TARGET
+
+    connection = options.connection(None, port, studio_port)
+    connection.check()
+    with opened(workspace or Path("callsift-demo")) as work:
+        survey = preparation.prepare(work)
+        steps.embed(work, [survey.recordings], model=preparation.choose_model(work))
+        work.import_sites(survey.sites)
+        steps.add(work, TARGET, [str(survey.example)])
+        steps.label(work, [TARGET], connection, browser=browser)

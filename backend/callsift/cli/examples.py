@@ -1,0 +1,42 @@
+"""The `examples` command, which lists and changes them."""
+
+from typing import Annotated
+
+from typer import Argument, Context, Typer
+
+from callsift.cli import options
+from callsift.cli.options import opened
+
+app = Typer(name="examples", invoke_without_command=True)
+
+Example = Annotated[str, Argument(help="Its number or name, from `callsift examples`.")]
+
+
+@app.callback()
+def list_examples(context: Context, workspace: options.WorkspaceFolder = None) -> None:
+    """List the examples, or rename or remove one."""
+    if options.is_listing(context, workspace):
+        from callsift.cli.views import targets as views
+
+        with opened(workspace) as work:
+            views.examples({name: work.examples(name) for name in work.targets()})
+
+
+@app.command("rename")
+def rename_example(
+    target: str, example: Example, name: str, workspace: options.WorkspaceFolder = None
+) -> None:
+    """Give an example a name of your own, such as its call type."""
+    with opened(workspace) as work:
+        work.rename(target, name, example=example)
+    options.say(f"That example is now '{name}'.")
+
+
+@app.command("remove")
+def remove_example(
+    target: str, example: Example, workspace: options.WorkspaceFolder = None
+) -> None:
+    """Stop searching and training with an example."""
+    with opened(workspace) as work:
+        work.remove(target, example=example)
+    options.say(f"Removed that example of '{target}'. No verdict has changed.")

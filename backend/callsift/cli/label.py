@@ -1,0 +1,77 @@
+"""The `label` command."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from callsift.cli import options
+from callsift.cli.options import opened
+from callsift.core.options import BACKEND_PORT, DEFAULT_PLAN, STUDIO_PORT
+
+if TYPE_CHECKING:
+    pass
+
+
+def label(
+    targets: options.Targets = None,
+    every: options.AllTargets = False,
+    group: options.Group = None,
+    plan: options.Plan = DEFAULT_PLAN,
+    per: options.Per = None,
+    top: Annotated[int | None, Option(min=1, help="For best: clips from each group.")] = None,
+    give_up: Annotated[
+        int | None, Option(min=1, help="For presence: clips before giving a group up; 20.")
+    ] = None,
+    size: Annotated[int | None, Option(help="For audit: clips of each target; 300.")] = None,
+    metric: options.Metric = None,
+    round: options.Round = None,
+    site: options.Sites = None,
+    region: options.Regions = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    hours: options.Hours = None,
+    name: Annotated[
+        str | None, Option(help="Name the campaign. A new name starts a new one.")
+    ] = None,
+    serving: Annotated[
+        bool, Option("--serve/--no-serve", help="--no-serve only creates it, for `serve`.")
+    ] = True,
+    annotators: Annotated[int | None, Option(help="Ask this many people about each clip.")] = None,
+    fraction: Annotated[
+        float | None, Option(help="...or about this share of clips, like 0.2.")
+    ] = None,
+    url: options.Url = None,
+    port: options.Port = BACKEND_PORT,
+    studio_port: options.StudioPort = STUDIO_PORT,
+    share: options.Share = None,
+    host: options.Host = None,
+    public_url: options.PublicUrl = None,
+    restore_screen: options.RestoreScreen = False,
+    browser: options.Browser = True,
+    scheduler: options.Scheduler = None,
+    workspace: options.WorkspaceFolder = None,
+) -> None:
+    """Check clips in Label Studio. The same command resumes the same campaign."""
+    from callsift.cli import steps
+
+    with opened(workspace, scheduler) as work:
+        steps.label(
+            work,
+            options.chosen(work, targets, every, group),
+            options.connection(url, port, studio_port, share, host, public_url)
+            if serving
+            else None,
+            browser,
+            restore_screen,
+            plan=plan,
+            per=per or (),
+            top=top,
+            give_up=give_up,
+            size=size,
+            metric=metric,
+            round=round,
+            name=name,
+            annotators=annotators,
+            fraction=fraction,
+            **options.where(site, region, since, until, hours),
+        )

@@ -1,0 +1,51 @@
+"""The `run` command."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from callsift.cli import options
+from callsift.cli.options import opened
+from callsift.core.options import BACKEND_PORT, STUDIO_PORT
+
+if TYPE_CHECKING:
+    pass
+
+
+def run(
+    folder: Annotated[Path, Argument(help="A folder of recordings, at any depth.")],
+    example: Annotated[
+        list[str], Option(help="A clip of the call: FILE or FILE@SECONDS. May be repeated.")
+    ],
+    target: Annotated[
+        str | None, Option(help="What to call it; by default, after the first example's file.")
+    ] = None,
+    timezone: options.Timezone = None,
+    speed: options.Speed = None,
+    jobs: options.Jobs = None,
+    model: options.Model = None,
+    metric: options.Metric = None,
+    url: options.Url = None,
+    port: options.Port = BACKEND_PORT,
+    studio_port: options.StudioPort = STUDIO_PORT,
+    browser: options.Browser = True,
+    workspace: options.WorkspaceFolder = None,
+) -> None:
+    """Embed, add and label, in one command."""
+    from callsift.cli import steps
+    from callsift.embedding.examples import excerpts
+
+    connection = options.connection(url, port, studio_port)
+    with opened(workspace) as work:
+        # What could fail after hours of embedding is tried first.
+        _, framing = work.settings(model, speed=speed)
+        first, *_ = excerpts(target or "unnamed", example, framing)
+        connection.check()
+        target = target or first.source.stem
+        outcome = steps.embed(
+            work, [folder], jobs=jobs, model=model, timezone=timezone, speed=speed
+        )
+        steps.add(work, target, example)
+        steps.label(work, [target], connection, metric=metric, browser=browser)
+    raise Exit(outcome)

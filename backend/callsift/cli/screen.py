@@ -1,0 +1,17 @@
+"""The `screen` command."""
+
+from typing import TYPE_CHECKING
+
+from callsift.cli import options
+from callsift.cli.options import opened
+
+if TYPE_CHECKING:
+    pass
+
+
+def screen(workspace: options.WorkspaceFolder = None) -> None:
+    """Print a labelling config for `serve --prelabel`, to paste into a project of your own."""
+    from callsift.studio.project import regions_screen
+
+    with opened(workspace) as work:
+        print(regions_screen(work.targets()), end="")

@@ -1,0 +1,37 @@
+"""The `search` command."""
+
+from typing import Annotated
+
+from typer import Option
+
+from callsift.cli import options
+from callsift.cli.options import opened
+
+
+def search(
+    targets: options.Targets = None,
+    every: options.AllTargets = False,
+    group: options.Group = None,
+    top: Annotated[int | None, Option(min=1, help="How many to list: 100, or 1 a group.")] = None,
+    per: options.Per = None,
+    metric: options.Metric = None,
+    round: options.Round = None,
+    site: options.Sites = None,
+    region: options.Regions = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    hours: options.Hours = None,
+    scheduler: options.Scheduler = None,
+    workspace: options.WorkspaceFolder = None,
+) -> None:
+    """List the segments most like a target.
+
+    They are ranked by its recogniser once it has labels, and by nearness to its examples before
+    that or with --metric.
+    """
+    from callsift.cli.views.targets import matches
+
+    where = options.where(site, region, since, until, hours)
+    with opened(workspace, scheduler) as work:
+        names = options.chosen(work, targets, every, group)
+        matches(work.search(*names, top=top, metric=metric, round=round, per=per or (), **where))

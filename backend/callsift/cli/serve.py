@@ -1,0 +1,46 @@
+"""The `serve` command."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from callsift.cli import options
+from callsift.cli.options import opened
+from callsift.core.options import BACKEND_PORT, STUDIO_PORT
+
+if TYPE_CHECKING:
+    pass
+
+
+def serve(
+    campaigns: Annotated[list[str] | None, Argument(help="By default, all that are open.")] = None,
+    prelabel: Annotated[
+        list[int] | None,
+        Option(metavar="PROJECT", help="Also mark calls in this project of your own."),
+    ] = None,
+    threshold: Annotated[float, Option(min=0, max=1, help="The least confidence to mark.")] = 0.5,
+    url: options.Url = None,
+    port: options.Port = BACKEND_PORT,
+    studio_port: options.StudioPort = STUDIO_PORT,
+    share: options.Share = None,
+    host: options.Host = None,
+    public_url: options.PublicUrl = None,
+    restore_screen: options.RestoreScreen = False,
+    browser: options.Browser = True,
+    scheduler: options.Scheduler = None,
+    workspace: options.WorkspaceFolder = None,
+) -> None:
+    """Serve every campaign of the workspace at once."""
+    from callsift.cli import steps
+
+    connection = options.connection(url, port, studio_port, share, host, public_url)
+    with opened(workspace, scheduler) as work:
+        steps.serve(
+            work,
+            campaigns or [],
+            connection,
+            browser,
+            prelabel=prelabel or (),
+            threshold=threshold,
+            restore_screen=restore_screen,
+        )

@@ -1,0 +1,37 @@
+"""The `simulate` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from callsift.cli import options
+from callsift.cli.options import opened
+from callsift.core.options import DEFAULT_PLAN
+
+
+def simulate(
+    target: str,
+    truth: Annotated[Path, Option(help="A table of known labels: file,start_s,end_s,label.")],
+    verdicts: Annotated[int, Option(min=1, help="How many to give.")] = 50,
+    plan: Annotated[str, Option(help="The plan to try: build or find.")] = DEFAULT_PLAN,
+    noise: Annotated[float, Option(min=0, max=1, help="The chance that each is wrong.")] = 0,
+    seed: Annotated[int, Option(help="Decides which are wrong.")] = 0,
+    metric: options.Metric = None,
+    workspace: options.WorkspaceFolder = None,
+) -> None:
+    """Try a plan against labels that you already have. Nothing is changed."""
+    from callsift.cli.views.targets import simulated
+
+    with opened(workspace) as work:
+        simulated(
+            work.simulate(
+                target,
+                truth=truth,
+                verdicts=verdicts,
+                plan=plan,
+                noise=noise,
+                seed=seed,
+                metric=metric,
+            )
+        )

@@ -1,0 +1,22 @@
+"""The `status` command."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from callsift.cli import options
+from callsift.cli.options import opened
+
+if TYPE_CHECKING:
+    pass
+
+
+def status(
+    as_json: Annotated[bool, Option("--json", help="For programs.")] = False,
+    workspace: options.WorkspaceFolder = None,
+) -> None:
+    """Say where things stand."""
+    from callsift.cli.views import progress
+
+    with opened(workspace) as work:
+        progress.status(work.status(), as_json)

@@ -1,0 +1,60 @@
+"""The `targets` command, which lists and changes them."""
+
+from typing import Annotated
+
+from typer import Context, Option, Typer
+
+from callsift.cli import options
+from callsift.cli.options import opened
+from callsift.core.errors import CallsiftError
+from callsift.core.text import counted
+
+app = Typer(name="targets", invoke_without_command=True)
+
+
+@app.callback()
+def list_targets(context: Context, workspace: options.WorkspaceFolder = None) -> None:
+    """List the targets, or describe, rename or remove one."""
+    if options.is_listing(context, workspace):
+        from callsift.cli.views import progress
+
+        with opened(workspace) as work:
+            progress.targets([work.target(name) for name in work.targets()])
+
+
+@app.command()
+def describe(
+    target: str,
+    taxon: options.Taxon = None,
+    group: options.NewGroup = None,
+    instructions: options.Instructions = None,
+    workspace: options.WorkspaceFolder = None,
+) -> None:
+    """Set a target's taxon, group or instructions. Empty text clears one."""
+    with opened(workspace) as work:
+        work.describe(target, taxon=taxon, group=group, instructions=instructions)
+    options.say(f"Described '{target}'.")
+
+
+@app.command("rename")
+def rename_target(target: str, name: str, workspace: options.WorkspaceFolder = None) -> None:
+    """Its examples, verdicts and campaigns stay with it."""
+    with opened(workspace) as work:
+        work.rename(target, name)
+    options.say(f"'{target}' is now '{name}'.")
+
+
+@app.command("remove")
+def remove_target(
+    target: str,
+    force: Annotated[bool, Option("--force", help="Even if it has verdicts.")] = False,
+    workspace: options.WorkspaceFolder = None,
+) -> None:
+    """Hide a target. Adding an example under its name brings it back, with its verdicts."""
+    with opened(workspace) as work:
+        verdicts = counted(count := work.target(target).verdicts, "verdict")
+        if count and not force:
+            raise CallsiftError(f"'{target}' has {verdicts}. To hide it anyway, add --force.")
+        work.remove(target)
+    kept = f" Its {verdicts} will come back if you add it again." if count else ""
+    options.say(f"Removed '{target}'.{kept}")

@@ -1,0 +1,1 @@
+"""Turning folders of audio, and examples, into embeddings in a workspace."""

@@ -1,0 +1,118 @@
+"""Turning the clips that users bring into examples."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike, fspath
+from pathlib import Path
+
+from callsift.audio.decoding import LONGEST_DAYS, at_rate, open_audio, read
+from callsift.audio.salience import strongest
+from callsift.audio.segments import is_silent, repeated, trimmed
+from callsift.core.errors import CallsiftError
+from callsift.core.framing import Framing
+from callsift.core.nouns import Sound
+from callsift.core.text import checked_name, seconds_in
+from callsift.core.units import SECOND, Floats, clock
+from callsift.embedding.discovery import discover_audio, existing
+from callsift.encoders import Encode, is_usable
+from callsift.store import examples, targets
+from callsift.store.catalogue import Catalogue
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """The part of a file that serves as an example."""
+
+    source: Path
+    sound: Sound
+    picked: bool  # by us, from a longer file
+
+    @property
+    def start_s(self) -> float:
+        return self.sound.start_us / SECOND
+
+    @property
+    def end_s(self) -> float:
+        return self.start_s + len(self.sound.samples) / self.sound.rate
+
+
+def excerpts(name: str, clips: Sequence[str | PathLike[str]], framing: Framing) -> list[Excerpt]:
+    """Read and check a target's clips: each a file, or FILE@SECONDS for the segment there."""
+    checked_name(name, "target")
+    if not clips:
+        raise CallsiftError(f"Give at least one example of '{name}'.")
+    named = ([*map(str, _in_folder(Path(clip).expanduser()))] or [fspath(clip)] for clip in clips)
+    return [_excerpt(clip, framing) for its in named for clip in its]
+
+
+def library(folder: Path) -> dict[str, list[Path]]:
+    """By target: a subfolder for each, or a loose file named after it."""
+    found: dict[str, list[Path]] = {}
+    for path in _in_folder(root := existing(folder)):
+        name, *deeper = path.relative_to(root).parts
+        found.setdefault(name if deeper else path.stem, []).append(path)
+    if not found:
+        raise CallsiftError(f"Give a target's name before {folder}: callsift add TARGET EXAMPLE")
+    return found
+
+
+def _in_folder(path: Path) -> list[Path]:
+    return list(discover_audio([path]).roots) if path.is_dir() else []
+
+
+def _excerpt(example: str, framing: Framing) -> Excerpt:
+    path, start_us = _parse(example)
+    picked = False
+    if start_us is None:
+        with open_audio(path) as audio:
+            start_us = strongest(audio, framing)
+        picked = len(read(path, framing.length_us, framing.length_us + SECOND).samples) > 0
+    sound = read(path, start_us, start_us + framing.length_us)
+    if start_us and not len(sound.samples):
+        raise CallsiftError(
+            f"{path} ends before {clock(start_us / SECOND)}. Give an earlier time after the @."
+        )
+    if is_silent(sound.samples):
+        raise CallsiftError(
+            f"The example {example} is silent. Choose a file, or a time in one, with the call."
+        )
+    return Excerpt(path, sound, picked)
+
+
+def add(
+    catalogue: Catalogue, encode: Encode, by_target: Mapping[str, Sequence[Excerpt]]
+) -> dict[str, list[Excerpt]]:
+    """Add them all or none, and return those that were new."""
+    embedded = []
+    for name, its in by_target.items():
+        for each in its:
+            if not is_usable(embedding := embedding_of(each.sound, catalogue.framing, encode)):
+                raise CallsiftError(
+                    f"The model hears nothing in {each.source}. Use another example."
+                )
+            embedded.append((name, each, embedding))
+    new: dict[str, list[Excerpt]] = {name: [] for name in by_target}
+    with catalogue.transaction():
+        for name, each, embedding in embedded:
+            if examples.add(
+                catalogue, targets.create(catalogue, name), each.source, each.sound, embedding
+            ):
+                new[name].append(each)
+    return new
+
+
+def embedding_of(sound: Sound, framing: Framing, encode: Encode) -> Floats:
+    return encode(repeated(at_rate(trimmed(sound), framing.rate), framing.samples))
+
+
+def _parse(example: str) -> tuple[Path, int | None]:
+    whole = Path(example).expanduser()
+    name, _, position = example.rpartition("@")
+    path = Path(name).expanduser()
+    if whole.is_file():
+        return whole.resolve(), None
+    if not path.is_file():
+        raise CallsiftError(f"The example {example} does not exist. Check its spelling.")
+    if (seconds := seconds_in(position)) is None or seconds > LONGEST_DAYS * 86_400:
+        raise CallsiftError(f"'{position}' is not a time. Write FILE@SECONDS, as in {name}@12.5")
+    return path.resolve(), round(seconds * SECOND)

@@ -1,0 +1,50 @@
+"""Finding the recording that another program's file speaks of."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from callsift.core.text import fold
+from callsift.embedding.discovery import AUDIO
+
+T = TypeVar("T")
+
+
+class Namesakes(Generic[T]):
+    """Paths by their file names, in any case, with any audio extension or none.
+
+    A name is only a clue: every AudioMoth on one schedule writes the same names.
+    """
+
+    def __init__(self, items: Iterable[tuple[Path, T]]) -> None:
+        self._by_name: defaultdict[str, list[tuple[Path, T]]] = defaultdict(list)
+        for path, item in items:
+            self._by_name[_stem(path.name)].append((path, item))
+
+    def of(self, stated: str) -> list[tuple[int, T]]:
+        """Each with how many parts of its path agree, counted from the end; most first."""
+        wanted = parts_of(stated)
+        found = self._by_name.get(wanted[-1] if wanted else "", [])
+        agreeing = [(_agreement(wanted, parts_of(str(path))), item) for path, item in found]
+        return sorted(agreeing, key=lambda pair: -pair[0])
+
+
+def parts_of(path: str) -> list[str]:
+    """Of a path from any system."""
+    *folders, name = re.split(r"[\\/]+", path)
+    return [fold(folder) for folder in folders if folder not in ("", ".", "..")] + [_stem(name)]
+
+
+def as_path(stated: str) -> Path:
+    return Path(stated.replace("\\", "/"))
+
+
+def _stem(name: str) -> str:
+    return fold(AUDIO.sub("", name))
+
+
+def _agreement(one: list[str], other: list[str]) -> int:
+    pairs = list(zip(reversed(one), reversed(other), strict=False))
+    return next((place for place, (a, b) in enumerate(pairs) if a != b), len(pairs))

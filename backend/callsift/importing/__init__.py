@@ -1,0 +1,1 @@
+"""Importing what users already have: sites, targets, labels and embeddings."""

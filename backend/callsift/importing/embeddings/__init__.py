@@ -1,0 +1,1 @@
+"""Importing embeddings that another program made."""

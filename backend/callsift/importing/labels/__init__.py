@@ -1,0 +1,1 @@
+"""Turning label tables and sorted clips into verdicts."""

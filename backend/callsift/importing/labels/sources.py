@@ -1,0 +1,51 @@
+"""Gathering marks from a table, a folder of tables, or folders of clips."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+from callsift.core.errors import CallsiftError
+from callsift.embedding.discovery import AUDIO, discover, existing
+from callsift.formats import labels
+from callsift.formats.label_rows import Mark
+from callsift.importing.labels import sorted_clips
+from callsift.importing.labels.importer import Reading
+from callsift.store.catalogue import Catalogue
+
+log = logging.getLogger(__name__)
+
+
+def gather(
+    catalogue: Catalogue, given: Path, recording: Path | None, reading: Reading
+) -> dict[Path, list[Mark]]:
+    """By the file that they came from."""
+    path = existing(given)
+    if path.is_file() and AUDIO.search(path.name):
+        raise CallsiftError(f"{given} is audio. Give a table, or the folder of your sorted clips.")
+    found = _tables(path)
+    if path.is_dir() and not any(found.values()):
+        return sorted_clips.read(catalogue, path, reading)
+    if not recording:
+        return found
+    if len({(mark.source, mark.recording) for its in found.values() for mark in its}) > 1:
+        raise CallsiftError("--recording is for one table, which is about one recording.")
+    named = str(recording.expanduser().absolute())
+    # A table without rows is known only by its name, so it takes that of its recording.
+    return {
+        table if its else Path(named): [replace(m, recording=named) for m in its]
+        for table, its in found.items()
+    }
+
+
+def _tables(path: Path) -> dict[Path, list[Mark]]:
+    found, discovery = {}, discover([path], labels.NAMES)
+    for each, reason in discovery.unreadable.items():
+        raise CallsiftError(f"Cannot read {each}: {reason}. Nothing was imported.")
+    for table in discovery.roots:
+        try:
+            found[table] = labels.read(table)
+        except labels.NotLabelsError:
+            if table == path:
+                raise
+            log.info("Passed over %s, which holds no labels.", table)
+    return found

@@ -1,0 +1,13 @@
+"""Importing a table of sites: every row, or none."""
+
+from collections.abc import Sequence
+
+from callsift.core.nouns import Site
+from callsift.store import sites
+from callsift.store.catalogue import Catalogue
+
+
+def take_sites(catalogue: Catalogue, described: Sequence[Site]) -> None:
+    with catalogue.transaction():
+        for site in described:
+            sites.describe(catalogue, site)

@@ -1,1 +1,0 @@
-"""Folders and examples into a workspace."""

@@ -1,0 +1,1 @@
+"""The measurements of docs/learning.md and docs/performance.md."""

@@ -1,0 +1,70 @@
+"""An archive of any size, generated from the embeddings of real audio."""
+
+import shutil
+from contextlib import closing
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+
+from callsift.core.framing import IDS_A_RECORDING
+from callsift.core.nouns import Role, Sound
+from callsift.core.units import HOUR
+from callsift.encoders import BIRDNET
+from callsift.store import examples, files, shards, targets
+from callsift.store.catalogue import Catalogue
+from callsift.store.files import Sighting, Stamp
+from callsift.store.shards import Piece
+from scripts.benchmarks.datasets import NAMES, load
+from scripts.benchmarks.measuring import write_recording
+
+TARGET = "gibbon_female"
+AN_HOUR = 1200
+SITES = 20
+_CALLS_A_MILLION = 200
+
+
+def generate(folder: Path, segments: int) -> None:
+    """Hour-long recordings at 20 sites. Each segment is a blend of three real ones."""
+    if (folder / "done").exists():
+        return
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    if shutil.disk_usage(folder).free < 1.5 * 1100 * segments:
+        raise SystemExit(f"{segments:,} segments need {1.5 * 1100 * segments / 1e9:.0f} GB free.")
+    danum, rng = load("danum"), np.random.default_rng(0)
+    calls = danum.embeddings[danum.truth[TARGET]]
+    others = np.vstack(
+        [danum.embeddings[~danum.truth[TARGET]], *(load(n).embeddings for n in NAMES[1:])]
+    )
+    audio = write_recording(folder / "hour.wav", 60)  # every recording plays this
+    Catalogue.create(folder / "workspace", BIRDNET, BIRDNET.framing())
+    with (
+        closing(Catalogue.open(folder / "workspace")) as catalogue,
+        shards.writing(catalogue) as writer,
+    ):
+        for number in range(-(-segments // AN_HOUR)):
+            site, start = (
+                f"site{number % SITES}",
+                datetime(2024, 1, 1) + timedelta(hours=number // SITES),
+            )
+            (path := folder / f"{site}_{start:%Y%m%d_%H%M%S}.wav").hardlink_to(audio)
+            seen = Sighting(path, Stamp.of(path), f"{number:032}", f"{number:064}", 48_000, start)
+            recording = files.register(catalogue, seen, site, Role.ARCHIVE).id
+            parts = [others[rng.integers(len(others), size=AN_HOUR)] for _ in range(3)]
+            for row in call_numbers(recording):
+                parts[0][row] = calls[rng.integers(len(calls))]
+            shares = rng.dirichlet([4, 1.5, 0.5], AN_HOUR).astype(np.float32)
+            blend = np.einsum("prv,rp->rv", parts, shares)
+            writer.add(
+                Piece(recording, [*range(AN_HOUR)], blend, [(0, IDS_A_RECORDING)], HOUR, True)
+            )
+        sound = Sound(rng.normal(size=48_000).astype(np.float32), 48_000)
+        examples.add(catalogue, targets.create(catalogue, TARGET), audio, sound, calls[0])
+    (folder / "done").touch()
+
+
+def call_numbers(recording: int) -> list[int]:
+    """Which of a recording's segments hold the target."""
+    chances = np.random.default_rng(recording).random(AN_HOUR)
+    return list(np.flatnonzero(chances < _CALLS_A_MILLION / 1e6).tolist())

@@ -1,0 +1,64 @@
+"""The time from submitting a verdict to the task that it re-ranked being in Label Studio."""
+
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import closing
+from datetime import datetime
+from pathlib import Path
+
+from callsift import Workspace
+from callsift.studio.client import Client, Json
+from scripts.annotator import Annotator
+from scripts.benchmarks.measuring import begin, write_recording
+from scripts.ports import free_port
+
+SEEDED = 5  # these verdicts use up the seeds, so no task need follow them
+
+
+def main() -> None:
+    parser = begin(__doc__)
+    parser.add_argument("--verdicts", type=int, default=60)
+    verdicts = parser.parse_args().verdicts
+
+    with tempfile.TemporaryDirectory() as scratch, Workspace(Path(scratch, "w")) as workspace:
+        hour = write_recording(Path(scratch, "hour.wav"), 60)
+        workspace.embed(hour)
+        workspace.add("call", hour)
+        with workspace.label("call", port=free_port(), studio_port=free_port()) as session:
+            assert session.login
+            with closing(Client(session.server, session.login.token)) as client:
+                label(
+                    Annotator(client, session.project),
+                    verdicts,
+                    lambda data: data["start_s"] % 9 == 0,
+                )
+
+
+def label(annotator: Annotator, verdicts: int, is_call: Callable[[Json], bool]) -> None:
+    submitted = {}
+    task = annotator.open_next()
+    for round_number in range(1, SEEDED + verdicts + 1):
+        submitted[round_number] = time.time()
+        annotator.answer(task, "positive" if is_call(task["data"]) else "negative")
+        task = annotator.open_next()
+        time.sleep(1)  # listening
+    queued = [
+        (each["data"]["round"], datetime.fromisoformat(each["created_at"]).timestamp())
+        for each in annotator.tasks()
+    ]
+    delays = [
+        min((at for made_in, at in queued if made_in >= number), default=float("inf")) - moment
+        for number, moment in submitted.items()
+        if number > SEEDED
+    ]
+    print(
+        f"submit to re-ranked task, {len(delays)} verdicts: "
+        f"median {statistics.median(delays):.2f} s, "
+        f"95th percentile {sorted(delays)[int(0.95 * len(delays))]:.2f} s"
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,51 @@
+"""Running `embed` again over an archive that has not changed, and over one that has moved."""
+
+import tempfile
+import wave
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+
+from callsift.core.framing import IDS_A_RECORDING
+from callsift.core.nouns import Role
+from callsift.embedding.probe import sight
+from callsift.encoders import BIRDNET
+from callsift.store import files, recordings
+from callsift.store.catalogue import Catalogue
+from scripts.benchmarks.measuring import CALLSIFT, begin, measure
+
+
+def main() -> None:
+    parser = begin(__doc__)
+    parser.add_argument("--files", type=int, nargs="+", default=[10_000, 30_000, 100_000])
+    for count in parser.parse_args().files:
+        with tempfile.TemporaryDirectory() as scratch:
+            archive, workspace = Path(scratch, "archive"), Path(scratch, "workspace")
+            enter_as_embedded(archive, workspace, count)
+            cost = measure(CALLSIFT, "embed", archive, "--workspace", workspace)
+            print(f"{count:,} files, unchanged: {cost.seconds:.1f} s, {cost.megabytes:.0f} MB")
+            moved = archive.rename(Path(scratch, "moved"))
+            cost = measure(CALLSIFT, "embed", moved, "--workspace", workspace)
+            print(f"{count:,} files, moved: {cost.seconds:.1f} s, {cost.megabytes:.0f} MB")
+
+
+def enter_as_embedded(archive: Path, workspace: Path, count: int) -> None:
+    """Real files and a real catalogue. A rerun never reads the embeddings, so there are none."""
+    Catalogue.create(workspace, BIRDNET, BIRDNET.framing())
+    catalogue, rng = Catalogue.open(workspace), np.random.default_rng(0)
+    with catalogue.transaction():
+        for number in range(count):
+            site, start = f"site{number % 50}", datetime(2024, 1, 1) + timedelta(hours=number // 50)
+            path = archive / site / f"{start:%Y-%m}" / f"{start:%Y%m%d_%H%M%S}.wav"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with wave.open(str(path), "wb") as file:
+                file.setparams((1, 2, 8000, 0, "NONE", ""))
+                file.writeframes(rng.bytes(1600))
+            recording = files.register(catalogue, sight(catalogue, path), site, Role.ARCHIVE)
+            recordings.advance(catalogue, recording.id, [(0, IDS_A_RECORDING)], 100_000, True, None)
+    catalogue.close()
+
+
+if __name__ == "__main__":
+    main()
