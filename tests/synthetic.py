@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from callsift.core.campaigns import PlanOptions
-from callsift.core.nouns import Annotation, Answer, Question, Role, Segment, Sound
+from callsift.core.nouns import Annotation, Answer, Question, RecordingRole, Segment, Sound
 from callsift.core.units import SECOND
 from callsift.learning import plans
 from callsift.learning.campaigns import open_campaign
 from callsift.learning.simulation import simulate
 from callsift.store import campaigns, examples, recordings, shards, targets, tasks, verdicts
 from callsift.store.archive import Archive
-from callsift.store.shards import Piece
+from callsift.store.shards import EmbeddedBatch
 
 _numbers = count(1)
 
@@ -22,14 +22,16 @@ def store(catalogue, name, pieces, site="site"):
     """`pieces` lists a recording's (first segment, vectors). Each goes in a shard of its own."""
     known = {each.path.name: each.id for each in recordings.every(catalogue)}
     recording = known.get(name) or recordings.create(
-        catalogue, Path(name), site, None, Role.ARCHIVE
+        catalogue, Path(name), site, None, RecordingRole.ARCHIVE
     )
     stored = []
     for first, vectors in pieces:
         numbers = list(range(first, first + len(vectors)))
         stored += [Segment(recording, 3 * n * SECOND, 3 * (n + 1) * SECOND) for n in numbers]
         with shards.writing(catalogue) as writer:
-            writer.add(Piece(recording, numbers, np.float32(vectors), [], stored[-1].end_us))
+            writer.add(
+                EmbeddedBatch(recording, numbers, np.float32(vectors), [], stored[-1].end_us)
+            )
     return stored
 
 
@@ -68,7 +70,7 @@ def answer(catalogue, target, segment, verdict, annotator="ann", campaign=None):
         campaigns.add_project(catalogue, campaign, 0, "")
     ]
     example = examples.of(catalogue, target)[0].id
-    key = tasks.intend(catalogue, project, Question(target, segment, example, 0, 0.5)).key
+    key = tasks.create(catalogue, project, Question(target, segment, example, 0, 0.5)).key
     given = Annotation(next(_numbers), annotator, Answer(verdict), "2026-01-01T00:00:00Z", 1)
     overrides = plans.named(campaign.options.plan).overrides
     verdicts.reconcile(catalogue, key, 1, [given], overrides=overrides)

@@ -6,7 +6,7 @@ from callsift.audio import spectrograms
 from callsift.audio.decoding import read
 from callsift.core.errors import UnreadableAudioError
 from callsift.core.nouns import Segment, Sound
-from callsift.core.units import SECOND, clock
+from callsift.core.units import SECOND, clock_position
 from callsift.store import examples, files, recordings
 from callsift.store.catalogue import Catalogue
 
@@ -44,7 +44,7 @@ class Playback:
     def caption(self, segment: Segment) -> str:
         recording = recordings.get(self._catalogue, segment.recording)
         time = recording.time_at(segment.start_us) if recording.is_timed else None
-        place = f"{recording.path.name} at {clock(segment.start_us / SECOND)}"
+        place = f"{recording.path.name} at {clock_position(segment.start_us / SECOND)}"
         return " · ".join(
             filter(
                 None, [recording.site.name, time.isoformat(" ", "seconds") if time else None, place]

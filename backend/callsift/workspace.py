@@ -13,13 +13,13 @@ from callsift.core.errors import CallsiftError
 from callsift.core.files import output_file
 from callsift.core.framing import Framing
 from callsift.core.nouns import Example, Site, Target
-from callsift.core.options import DEFAULT_PLAN, Device, Format, Layout, Split, one_of
+from callsift.core.options import DEFAULT_PLAN, Device, Format, Layout, Split, parse_choice
 from callsift.core.selection import Hours, Selection
 from callsift.core.text import checked_name
 from callsift.embedding import examples, inventory, pipeline, reembedding, settings
-from callsift.embedding.discovery import Discovery, discover_audio, existing
+from callsift.embedding.discovery import FoundFiles, discover_audio, existing_path
 from callsift.embedding.examples import Excerpt
-from callsift.embedding.site_assignment import Placing
+from callsift.embedding.site_assignment import SiteOptions
 from callsift.encoders import Encoder, encoder_named
 from callsift.formats import sites as site_table
 from callsift.importing import sites as site_importer
@@ -33,7 +33,7 @@ from callsift.store import examples as stored_examples
 from callsift.store.catalogue import Catalogue
 
 if TYPE_CHECKING:  # slow to import, and only some verbs need them
-    from callsift.analysis.simulation import Simulated
+    from callsift.analysis.simulation import SimulatedVerdict
     from callsift.learning.search import Match
     from callsift.learning.status import AnnotatorStatus, CampaignStatus, Status, TargetStatus
     from callsift.studio.session import Session
@@ -92,17 +92,17 @@ class Workspace:
         device: str = Device.CPU,
         on_progress: pipeline.OnProgress = lambda share: None,
         **place: Unpack[Place],
-    ) -> pipeline.Embedded:
+    ) -> pipeline.EmbedResult:
         """Embed what is new under these files and folders, on all cores unless `jobs` is given."""
         encoder, framing = self.settings(model, overlap, speed)
-        placing, wanted = Placing.parse(**place), Hours.parse(hours) if hours else None
+        site_options, wanted = SiteOptions.parse(**place), Hours.parse(hours) if hours else None
         found = discover_audio([Path(path) for path in paths])
-        order = pipeline.Order(
+        order = pipeline.EmbedOptions(
             found,
             jobs,
-            placing,
+            site_options,
             wanted,
-            device=one_of(Device, device, "--device"),
+            device=parse_choice(Device, device, "--device"),
             on_progress=on_progress,
         )
         encode = encoder.load(Device.CPU if self._scheduler else order.device)
@@ -120,7 +120,10 @@ class Workspace:
         **place: Unpack[Place],
     ) -> embedding_importer.ImportedEmbeddings:
         """Take in BirdNET-Analyzer's, perch-hoplite's or .npy embeddings."""
-        placing, folder = Placing.parse(**place), existing(Path(audio)) if audio else None
+        site_options, folder = (
+            SiteOptions.parse(**place),
+            existing_path(Path(audio)) if audio else None,
+        )
         encoder, _ = self.settings(model)
         found = embedding_sources.find(Path(path), encoder)
         if not self.exists() or not self._catalogue.has_segments():
@@ -128,7 +131,9 @@ class Workspace:
         encoder, framing = self.settings(model, overlap, speed)
         encode = encoder.load()
         catalogue = self._created(encoder, framing)
-        return embedding_importer.take_in(catalogue, encode, found, folder, placing, on_progress)
+        return embedding_importer.import_embeddings(
+            catalogue, encode, found, folder, site_options, on_progress
+        )
 
     def import_labels(
         self,
@@ -144,7 +149,7 @@ class Workspace:
         skip_missing: bool = False,
     ) -> label_importer.ImportedLabels:
         """Take in a table of labels, a folder of tables, or folders of sorted clips."""
-        reading = label_importer.Reading(
+        reading = label_importer.LabelImportOptions(
             targets.named(self._catalogue, target) if target else None,
             labels,
             exhaustive,
@@ -154,17 +159,19 @@ class Workspace:
         )
         audio = Path(recording) if recording else None
         marks = label_sources.gather(self._catalogue, Path(path), audio, reading)
-        return label_importer.take_in(self._catalogue, marks, existing(Path(path)), reading)
+        return label_importer.import_labels(
+            self._catalogue, marks, existing_path(Path(path)), reading
+        )
 
     def import_sites(self, path: StrPath) -> list[Site]:
         """Set sites' positions, time zones and regions. An empty cell changes nothing."""
-        sites = site_table.read(existing(Path(path)))
-        site_importer.take_sites(self._created(*self.settings()), sites)
+        sites = site_table.read(existing_path(Path(path)))
+        site_importer.import_sites(self._created(*self.settings()), sites)
         return sites
 
     def import_targets(self, path: StrPath) -> tuple[list[str], list[str]]:
         """Set targets' taxa, groups and instructions. Returns the known and unknown names."""
-        return target_importer.take_targets(self._catalogue, existing(Path(path)))
+        return target_importer.import_targets(self._catalogue, existing_path(Path(path)))
 
     def recordings(self) -> list[inventory.RecordingStatus]:
         return inventory.of_recordings(self._catalogue)
@@ -285,12 +292,12 @@ class Workspace:
     ) -> "AbstractContextManager[Session]":
         """Serve these campaigns, or all that are open, for the length of a `with` block."""
         from callsift.studio.connection import Connection
-        from callsift.studio.session import Work, serve
+        from callsift.studio.session import ServeOptions, serve
 
         connection, catalogue = Connection(**server), self._catalogue
         chosen = campaigns.to_serve(catalogue, names, may_be_none=bool(prelabel))
         connection.check()
-        work = Work(chosen, self._live_report, prelabel, threshold, restore_screen)
+        work = ServeOptions(chosen, self._live_report, prelabel, threshold, restore_screen)
         return serve(catalogue, work, connection)
 
     def label(self, *names: str, **choices: Any) -> "AbstractContextManager[Session]":
@@ -332,10 +339,12 @@ class Workspace:
         """Write an HTML file. Returns the folder beside it that has its tables and figures."""
         from callsift.learning.search import target_states
         from callsift.reporting import page
-        from callsift.reporting.report import Choices, Report
+        from callsift.reporting.report import Report, ReportOptions
 
         path = output_file(Path(out).expanduser(), ".html", ".htm")
-        choices = Choices(campaign, audit, threshold, precision, one_of(Split, split, "--split"))
+        choices = ReportOptions(
+            campaign, audit, threshold, precision, parse_choice(Split, split, "--split")
+        )
         report = Report(
             self._catalogue, target_states(self._catalogue, self._targets(names), round), choices
         )
@@ -355,12 +364,12 @@ class Workspace:
         **where: Unpack[Where],
     ) -> str:
         """Returns a line that says what was written."""
-        from callsift.exporting import Request, export
+        from callsift.exporting import ExportRequest, export
         from callsift.learning.search import target_states
 
-        kind = one_of(Format, format, "export")
+        kind = parse_choice(Format, format, "export")
         chosen = [] if kind == Format.EMBEDDINGS and not names else self._targets(names)
-        request = Request(
+        request = ExportRequest(
             self._catalogue,
             target_states(self._catalogue, chosen, round),
             Path(out).expanduser(),
@@ -368,7 +377,7 @@ class Workspace:
             threshold=threshold,
             merge=merge,
             confirmed=confirmed,
-            layout=one_of(Layout, layout, "--layout"),
+            layout=parse_choice(Layout, layout, "--layout"),
             campaign=campaign,
         )
         return export(kind, request)
@@ -383,12 +392,12 @@ class Workspace:
         noise: float = 0,
         seed: int = 0,
         metric: str | None = None,
-    ) -> "list[Simulated]":
+    ) -> "list[SimulatedVerdict]":
         """What `label` would ask, and be told, by a table of known labels. It changes nothing."""
-        from callsift.analysis.simulation import run
+        from callsift.analysis.simulation import simulate_against_truth
 
         options = PlanOptions.parse(plan, Selection(), metric=metric)
-        return run(
+        return simulate_against_truth(
             self._catalogue, self._target(target), Path(truth), verdicts, noise, seed, options
         )
 
@@ -402,7 +411,7 @@ class Workspace:
 
         return status.of_target(self._catalogue, self._target(name))
 
-    def check(self) -> list[maintenance.Finding]:
+    def check(self) -> list[maintenance.Problem]:
         return list(maintenance.check(self._catalogue))
 
     def mend(self) -> int:
@@ -423,18 +432,18 @@ class Workspace:
         jobs: int | None = None,
         device: str = Device.CPU,
         on_progress: pipeline.OnProgress = lambda share: None,
-    ) -> pipeline.Embedded:
+    ) -> pipeline.EmbedResult:
         """Make a new workspace there, with the same sites, targets, examples and verdicts."""
         old, earlier = self._catalogue, self._catalogue.framing
         encoder = encoder_named(model) if model else old.encoder
         framing = encoder.framing(
             earlier.overlap if overlap is None else overlap, speed or earlier.speed
         )
-        order = pipeline.Order(
-            Discovery(),
+        order = pipeline.EmbedOptions(
+            FoundFiles(),
             jobs,
             hours=Hours.parse(hours) if hours else None,
-            device=one_of(Device, device, "--device"),
+            device=parse_choice(Device, device, "--device"),
             on_progress=on_progress,
         )
         return reembedding.reembed(
@@ -445,7 +454,7 @@ class Workspace:
         self, model: str | None = None, overlap: float | None = None, speed: float | None = None
     ) -> tuple[Encoder, Framing]:
         """The workspace's encoder and framing, or those that it would be created with."""
-        return settings.chosen(self._catalogue if self.exists() else None, model, overlap, speed)
+        return settings.resolve(self._catalogue if self.exists() else None, model, overlap, speed)
 
     def exists(self) -> bool:
         return Catalogue.exists(self.path)
@@ -490,5 +499,5 @@ class Workspace:
 
     def _created(self, encoder: Encoder, framing: Framing) -> Catalogue:
         Catalogue.create(self.path, encoder, framing)
-        settings.settle(self._catalogue, encoder, framing)
+        settings.save(self._catalogue, encoder, framing)
         return self._catalogue

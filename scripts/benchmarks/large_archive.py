@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from callsift.core.framing import IDS_A_RECORDING
-from callsift.core.nouns import Role, Sound
+from callsift.core.nouns import RecordingRole, Sound
 from callsift.core.units import HOUR
 from callsift.encoders import BIRDNET
 from callsift.store import examples, files, shards, targets
 from callsift.store.catalogue import Catalogue
-from callsift.store.files import Sighting, Stamp
-from callsift.store.shards import Piece
+from callsift.store.files import FileStamp, ProbedFile
+from callsift.store.shards import EmbeddedBatch
 from scripts.benchmarks.datasets import NAMES, load
 from scripts.benchmarks.measuring import write_recording
 
@@ -49,15 +49,19 @@ def generate(folder: Path, segments: int) -> None:
                 datetime(2024, 1, 1) + timedelta(hours=number // SITES),
             )
             (path := folder / f"{site}_{start:%Y%m%d_%H%M%S}.wav").hardlink_to(audio)
-            seen = Sighting(path, Stamp.of(path), f"{number:032}", f"{number:064}", 48_000, start)
-            recording = files.register(catalogue, seen, site, Role.ARCHIVE).id
+            seen = ProbedFile(
+                path, FileStamp.of(path), f"{number:032}", f"{number:064}", 48_000, start
+            )
+            recording = files.register(catalogue, seen, site, RecordingRole.ARCHIVE).id
             parts = [others[rng.integers(len(others), size=AN_HOUR)] for _ in range(3)]
             for row in call_numbers(recording):
                 parts[0][row] = calls[rng.integers(len(calls))]
             shares = rng.dirichlet([4, 1.5, 0.5], AN_HOUR).astype(np.float32)
             blend = np.einsum("prv,rp->rv", parts, shares)
             writer.add(
-                Piece(recording, [*range(AN_HOUR)], blend, [(0, IDS_A_RECORDING)], HOUR, True)
+                EmbeddedBatch(
+                    recording, [*range(AN_HOUR)], blend, [(0, IDS_A_RECORDING)], HOUR, True
+                )
             )
         sound = Sound(rng.normal(size=48_000).astype(np.float32), 48_000)
         examples.add(catalogue, targets.create(catalogue, TARGET), audio, sound, calls[0])

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from callsift.core.framing import IDS_A_RECORDING
-from callsift.core.nouns import Role
-from callsift.embedding.probe import sight
+from callsift.core.nouns import RecordingRole
+from callsift.embedding.probe import probe
 from callsift.encoders import BIRDNET
 from callsift.store import files, recordings
 from callsift.store.catalogue import Catalogue
@@ -42,7 +42,9 @@ def enter_as_embedded(archive: Path, workspace: Path, count: int) -> None:
             with wave.open(str(path), "wb") as file:
                 file.setparams((1, 2, 8000, 0, "NONE", ""))
                 file.writeframes(rng.bytes(1600))
-            recording = files.register(catalogue, sight(catalogue, path), site, Role.ARCHIVE)
+            recording = files.register(
+                catalogue, probe(catalogue, path), site, RecordingRole.ARCHIVE
+            )
             recordings.advance(catalogue, recording.id, [(0, IDS_A_RECORDING)], 100_000, True, None)
     catalogue.close()
 

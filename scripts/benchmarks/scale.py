@@ -18,9 +18,9 @@ import psutil
 
 from callsift import Workspace
 from callsift.core.nouns import Question
-from callsift.core.options import Key, Metric
+from callsift.core.options import GroupKey, Metric
 from callsift.core.selection import Selection
-from callsift.learning.plans.base import clear_of
+from callsift.learning.plans.base import without_segments
 from callsift.learning.plans.build import Build
 from callsift.learning.state import TargetState
 from callsift.ranking import scan
@@ -98,7 +98,7 @@ def scans(catalogue: Catalogue) -> None:
     size, peer_rate = archive.pool.size, hoplite_rate(archive)
     stored = [path for path in catalogue.folder.rglob("*") if path.suffix in (".rows", ".sqlite")]
     site = divide(catalogue, Selection(("site0",))).pool
-    nights = divide(catalogue, Selection(), [Key.SITE, Key.NIGHT]).pool
+    nights = divide(catalogue, Selection(), [GroupKey.SITE, GroupKey.NIGHT]).pool
     memory = np.ones(min(size * 1036, 1_000_000_000) // 8, np.int64)
     plain, one_core, reading, filtered, grouped, together = fastest(
         lambda: scan.best(archive, archive.pool, each[:1], 100),
@@ -184,7 +184,7 @@ def _watching() -> Iterator[tuple[list[tuple[Build, TargetState, Pool]], list[fl
 
 def _share_held(plan: Build, state: TargetState, shortlist: Pool) -> float:
     """Return how much of what the plan would choose from in the whole archive is shortlisted."""
-    unheard = clear_of(state.archive.pool, state.answered, 0)
+    unheard = without_segments(state.archive.pool, state.answered, 0)
     [exact] = scan.best(state.archive, unheard, [plan.candidate_scorer(state)], 100)
     return float(np.mean(shortlist.groups_of(exact.ids) >= 0))
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from callsift.audio.clips import playable
+from callsift.audio.clips import normalised_wav
 from callsift.audio.spectrograms import BOX_COLOUR, Axes, draw
 from callsift.core.nouns import Sound
 from callsift.core.units import SECOND
@@ -37,7 +37,7 @@ def test_a_call_is_drawn_where_the_axes_say(rate, hertz, speed):
 
 
 def level(samples):
-    with wave.open(BytesIO(playable(Sound(samples, 24_000)))) as file:
+    with wave.open(BytesIO(normalised_wav(Sound(samples, 24_000)))) as file:
         return np.frombuffer(file.readframes(file.getnframes()), np.int16).std() / 32768
 
 

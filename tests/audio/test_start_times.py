@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from callsift.audio.headers import start_of
-from callsift.audio.names import site_in, start_in
+from callsift.audio.headers import recording_start
+from callsift.audio.names import site_from_name, start_from_name
 from tests.helpers import noise, rows_of, shared, write
 
 MOMENTS = st.datetimes(datetime(2001, 1, 1), datetime(2039, 1, 1)).map(
@@ -45,7 +45,7 @@ def iso(stamp):
 def test_every_recorders_names(convention, site, moment, offset):
     moment = moment.replace(tzinfo=offset if "%z" in convention else None)
     name = moment.strftime(convention)
-    assert (iso(start_in(name)), site_in(name)) == (iso(moment), site)
+    assert (iso(start_from_name(name)), site_from_name(name)) == (iso(moment), site)
 
 
 @pytest.mark.parametrize(
@@ -65,12 +65,12 @@ def test_every_recorders_names(convention, site, moment, offset):
     ],
 )
 def test_particular_names(name, start):
-    assert iso(start_in(name)) == start
+    assert iso(start_from_name(name)) == start
 
 
 @given(st.text("0123456789_-+T.$ :ZAF", max_size=40))
 def test_no_name_is_an_error(name):
-    assert start_in(name) or not site_in(name)
+    assert start_from_name(name) or not site_from_name(name)
 
 
 def test_names_from_the_field():
@@ -79,7 +79,7 @@ def test_names_from_the_field():
     ):
         stated = (row["ExpectedDateTime"] + row["ExpectedTzOffset"]).replace("01T24", "02T00")
         expected = datetime.fromisoformat(stated) if stated else None
-        assert iso(start_in(row["Filename"])) == iso(expected), row["Filename"]
+        assert iso(start_from_name(row["Filename"])) == iso(expected), row["Filename"]
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_names_from_the_field():
 def test_audiomoth_comments_come_before_the_name(tmp_path, zone, offset):
     path = write(tmp_path / "20190101_000000.WAV", noise(1), container="wav")
     comment = f"Recorded at 21:30:05 04/03/2021{zone} by AudioMoth 0123 at medium gain."
-    assert iso(start_of(path, {"comment": comment})) == f"2021-03-04T21:30:05{offset}"
+    assert iso(recording_start(path, {"comment": comment})) == f"2021-03-04T21:30:05{offset}"
 
 
 @pytest.mark.parametrize(
@@ -105,4 +105,4 @@ def test_audiomoth_comments_come_before_the_name(tmp_path, zone, offset):
 def test_chunks_after_the_audio(tmp_path, kind, content, start):
     path = write(tmp_path / "20210304_213005+0900.wav", noise(1))
     path.write_bytes(path.read_bytes() + struct.pack("<4sI", kind, len(content)) + content)
-    assert iso(start_of(path, {})) == f"2021-03-04T21:30:05{start}"
+    assert iso(recording_start(path, {})) == f"2021-03-04T21:30:05{start}"

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from callsift import CallsiftError
-from callsift.core.nouns import Recording, Role, Site
+from callsift.core.nouns import Recording, RecordingRole, Site
 from callsift.core.selection import Hours, Selection, night_of
 from callsift.core.units import HOUR, SECOND
 from callsift.core.zones import zone_name
@@ -34,7 +34,7 @@ def test_hours_and_nights_are_those_of_a_wall_clock(change, delay_s, half_hours)
     )
     site = Site("s", timezone=zone)
     recording = Recording(
-        1, "", Path(), site, start, False, 1, 30 * HOUR, True, (), Role.ARCHIVE, None
+        1, "", Path(), site, start, False, 1, 30 * HOUR, True, (), RecordingRole.ARCHIVE, None
     )
     stretches = list(Selection(hours=hours).stretches(recording, 30 * HOUR, [12 * 60]))
 

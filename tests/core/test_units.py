@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from callsift.core.text import rounded
-from callsift.core.units import clock, to_microseconds, to_samples
+from callsift.core.units import clock_position, to_microseconds, to_samples
 
 
 @given(st.integers(0, 384_000 * 86_400), st.integers(8000, 384_000))
@@ -16,7 +16,7 @@ def test_microseconds_name_a_sample_exactly(sample, rate):
     [(0, "0:00"), (7, "0:07"), (59.97, "1:00"), (750.5, "12:30.5"), (3723, "1:02:03")],
 )
 def test_clock(seconds, shown):
-    assert clock(seconds) == shown
+    assert clock_position(seconds) == shown
 
 
 @pytest.mark.parametrize(

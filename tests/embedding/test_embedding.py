@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from callsift import CallsiftError, Workspace
-from callsift.core.locks import exclusive
+from callsift.core.locks import exclusive_lock
 from tests.helpers import mixed, noise, tone, write
 
 
@@ -114,7 +114,7 @@ def test_encoders_are_never_mixed(workspace, folder):
 
 
 def test_one_run_at_a_time(workspace, folder):
-    with exclusive(workspace.path, "embed", ""), pytest.raises(CallsiftError, match="Another"):
+    with exclusive_lock(workspace.path, "embed", ""), pytest.raises(CallsiftError, match="Another"):
         workspace.embed(folder, model="spectral")
 
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from callsift.analysis.estimates import Estimates, Numbers
 from callsift.core.campaigns import ALREADY_LABELLED, Campaign, Stratum
-from callsift.core.errors import CallsiftError, MissingError
+from callsift.core.errors import CallsiftError, MissingDataError
 from callsift.core.nouns import Answer, Question, Recording
 from callsift.core.options import Metric
 from callsift.core.text import command, rounded
@@ -74,12 +74,12 @@ def latest(catalogue: Catalogue, state: TargetState, name: str | None = None) ->
         if audit := _answered(catalogue, campaign, state):
             return audit
     if found:
-        raise MissingError(
+        raise MissingDataError(
             f"The audit {found[-1].name} needs more verdicts: some of its strata have fewer than "
             f"{_FEWEST_A_STRATUM}.",
             command("serve", found[-1].name),
         )
-    raise MissingError(
+    raise MissingDataError(
         "Precision and recall for the archive need a random sample, and there is none yet.",
         command("label", state.target.name, "--plan", "audit"),
     )
@@ -106,5 +106,5 @@ def _answered(catalogue: Catalogue, campaign: Campaign, state: TargetState) -> A
     clips += [each for each in listed if each.group == ALREADY_LABELLED]
     labels = [state.label_of(clip.segment) or Answer.UNSURE for clip in clips]
     judged = 0 if campaign.options.metric else listed[0].round
-    sources = recordings.some(catalogue, (clip.segment.recording for clip in clips))
+    sources = recordings.by_id(catalogue, (clip.segment.recording for clip in clips))
     return Audit(campaign, strata, clips, labels, len(drawn), judged, sources)

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from callsift.analysis.surveys import Outcome, Survey, together
-from callsift.core.nouns import Answer, Role, Segment, Site
+from callsift.analysis.surveys import Outcome, Survey, combined
+from callsift.core.nouns import Answer, RecordingRole, Segment, Site
 from callsift.core.text import fold
 from callsift.learning.state import TargetState
 from callsift.store import recordings, sites
@@ -13,7 +13,7 @@ from callsift.store.catalogue import Catalogue
 
 
 @dataclass(frozen=True)
-class AtSite:
+class SitePresence:
     site: Site
     outcome: Outcome
     clips_checked: int  # in any plan
@@ -29,7 +29,9 @@ class AtSite:
 
 def places(catalogue: Catalogue) -> dict[Site, bool]:
     """The sites with recordings or a position, and whether each has recordings."""
-    recorded = {each.site for each in recordings.every(catalogue, Role.ARCHIVE) if each.duration_us}
+    recorded = {
+        each.site for each in recordings.every(catalogue, RecordingRole.ARCHIVE) if each.duration_us
+    }
     placed = {site for site in sites.by_id(catalogue).values() if site.latitude is not None}
     return {
         site: site in recorded for site in sorted(recorded | placed, key=lambda s: fold(s.name))
@@ -38,13 +40,13 @@ def places(catalogue: Catalogue) -> dict[Site, bool]:
 
 def at_sites(
     catalogue: Catalogue, state: TargetState, places: dict[Site, bool], survey: Survey | None
-) -> list[AtSite]:
+) -> list[SitePresence]:
     """`places` says whether each has recordings. Without a survey, any plan's labels count."""
-    sources = recordings.some(catalogue, (segment.recording for segment in state.labels))
+    sources = recordings.by_id(catalogue, (segment.recording for segment in state.labels))
 
     def tally(segments: Iterable[Segment]) -> Counter[Site]:
         held = (sources[segment.recording] for segment in segments)
-        return Counter(source.site for source in held if source.role != Role.CLIP)
+        return Counter(source.site for source in held if source.role != RecordingRole.CLIP)
 
     checked = tally(at for at, label in state.labels.items() if label != Answer.UNSURE)
     positives = {at for at, label in state.labels.items() if label == Answer.POSITIVE}
@@ -60,7 +62,8 @@ def at_sites(
             if checked[site]
         }
         return [
-            AtSite(site, outcome, checked[site], found[site]) for site, outcome in outcomes.items()
+            SitePresence(site, outcome, checked[site], found[site])
+            for site, outcome in outcomes.items()
         ]
     incidental = tally(positives - survey.listed[state.target])
     by_site, rows = survey.by_site(state.target), []
@@ -71,9 +74,9 @@ def at_sites(
         )
         is_left_out = is_recorded and not its and not is_searched
         counts = len(its), sum(outcome.is_decided for outcome in its), its.count(Outcome.FOUND)
-        outcome = Outcome.NOT_CHECKED if is_left_out else together(its)
+        outcome = Outcome.NOT_CHECKED if is_left_out else combined(its)
         rows.append(
-            AtSite(
+            SitePresence(
                 site,
                 outcome,
                 checked[site],

@@ -14,12 +14,12 @@ from callsift.core.errors import CallsiftError
 from callsift.core.framing import IDS_A_RECORDING
 from callsift.core.nouns import Answer, Question, Target
 from callsift.core.options import PLANS
-from callsift.core.text import counted, label_key, listed
+from callsift.core.text import counted, label_key, quoted_list
 from callsift.core.units import SECOND
-from callsift.embedding.discovery import existing
+from callsift.embedding.discovery import existing_path
 from callsift.formats import labels
 from callsift.importing.labels.importer import segments_under
-from callsift.importing.labels.match_by_path import Locator, mention
+from callsift.importing.labels.match_by_path import PathMatcher, mention
 from callsift.learning import plans
 from callsift.learning.plans.open_ended import OpenEndedPlan
 from callsift.learning.simulation import simulate
@@ -31,14 +31,14 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Simulated:
+class SimulatedVerdict:
     file: Path
     start_s: float
     end_s: float
     verdict: Answer
 
 
-def run(
+def simulate_against_truth(
     catalogue: Catalogue,
     target: Target,
     table: Path,
@@ -46,21 +46,21 @@ def run(
     noise: float,
     seed: int,
     options: PlanOptions,
-) -> list[Simulated]:
+) -> list[SimulatedVerdict]:
     """From the examples alone, whatever verdicts the workspace has. It changes nothing."""
     if verdicts < 1 or not 0 <= noise <= 1:
         raise CallsiftError("Give at least one verdict, and --noise as a share from 0 to 1.")
     if not issubclass(plans.named(options.plan), OpenEndedPlan):
         able = [name for name in PLANS if issubclass(plans.named(name), OpenEndedPlan)]
         raise CallsiftError(f"`simulate` takes --plan {' or '.join(able)}.")
-    marks = labels.read(existing(table))
+    marks = labels.read(existing_path(table))
     ours = [m for m in marks if label_key(target.name) in map(label_key, m.names)]
     if not ours:
-        names = listed(sorted({mark.names[0] for mark in marks if mark.names}), 20) or "none"
+        names = quoted_list(sorted({mark.names[0] for mark in marks if mark.names}), 20) or "none"
         raise CallsiftError(
             f"No row of {table} has the label '{target.name}'. Its labels are: {names}."
         )
-    located = Locator(catalogue).locate(set(map(mention, marks)))
+    located = PathMatcher(catalogue).locate(set(map(mention, marks)))
     sources = {each: found for each, found in located.items() if not isinstance(found, str)}
     if not sources:
         raise CallsiftError(f"None of the recordings in {table} is embedded. Embed them first.")
@@ -90,6 +90,6 @@ def run(
             asked = [(question.segment, answer) for question, answer in islice(steps, verdicts)]
         log.info("After %s: %s.", counted(len(asked), "verdict"), plan.progress().summary)
     return [
-        Simulated(paths[number], start_us / SECOND, end_us / SECOND, answer)
+        SimulatedVerdict(paths[number], start_us / SECOND, end_us / SECOND, answer)
         for (number, start_us, end_us), answer in asked
     ]

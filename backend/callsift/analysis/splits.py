@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from callsift.core.errors import MissingError
+from callsift.core.errors import MissingDataError
 from callsift.core.nouns import Recording, Segment
 from callsift.core.options import Metric, Split
 from callsift.core.selection import night_of
@@ -56,11 +56,11 @@ class Comparison:
 def compare(catalogue: Catalogue, state: TargetState, split: Split) -> Comparison:
     archive, is_target = state.archive, state.is_target
     segments = archive.segments(state.ids)
-    sources = recordings.some(catalogue, (each.recording for each in segments))
+    sources = recordings.by_id(catalogue, (each.recording for each in segments))
     blocks = _blocks(segments, sources, split)
     tests = list(islice(_test_sides(blocks, is_target), REPEATS))
     if min(is_target.sum(), (~is_target).sum()) < _FEWEST or not tests:
-        raise MissingError(
+        raise MissingDataError(
             f"A 70:30 split needs {_FEWEST} positive and {_FEWEST} negative labels, each kind from "
             f"more than one {split}. There are {is_target.sum()} and {(~is_target).sum()}.",
             command("label", state.target.name),

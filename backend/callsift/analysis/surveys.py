@@ -7,17 +7,17 @@ from datetime import date, timedelta
 from enum import IntEnum
 
 from callsift.core.campaigns import Campaign
-from callsift.core.errors import CallsiftError, MissingError
-from callsift.core.nouns import Answer, Role, Segment, Target
-from callsift.core.options import Key
-from callsift.core.text import command, counted, listed
+from callsift.core.errors import CallsiftError, MissingDataError
+from callsift.core.nouns import Answer, RecordingRole, Segment, Target
+from callsift.core.options import GroupKey
+from callsift.core.text import command, counted, quoted_list
 from callsift.learning import plans
 from callsift.learning.state import TargetState
 from callsift.ranking.groups import divide
 from callsift.store import campaigns, recordings
 from callsift.store.catalogue import Catalogue
 
-_OCCASIONS = (Key.NIGHT, Key.DAY, Key.WEEK, Key.MONTH)
+_OCCASIONS = (GroupKey.NIGHT, GroupKey.DAY, GroupKey.WEEK, GroupKey.MONTH)
 
 
 class Outcome(IntEnum):
@@ -38,7 +38,7 @@ class Outcome(IntEnum):
         return self in (Outcome.FOUND, Outcome.NOT_FOUND)
 
 
-def together(outcomes: Iterable[Outcome]) -> Outcome:
+def combined(outcomes: Iterable[Outcome]) -> Outcome:
     return max(outcomes, default=Outcome.NOT_RECORDED)
 
 
@@ -49,7 +49,7 @@ Cell = tuple[str, str]
 @dataclass(frozen=True)
 class Survey:
     campaign: Campaign
-    occasion: Key | None
+    occasion: GroupKey | None
     hours: dict[Cell, float]  # recorded
     outcomes: dict[Target, dict[Cell, Outcome]]
     listed: dict[Target, set[Segment]]
@@ -67,7 +67,7 @@ class Survey:
             return [""]
         first, *_, last = sorted(2 * [when for _, when in self.hours])
         begin, end = (date.fromisoformat(f"{when}-01"[:10]) for when in (first, last))
-        days = range(0, (end - begin).days + 1, 7 if self.occasion == Key.WEEK else 1)
+        days = range(0, (end - begin).days + 1, 7 if self.occasion == GroupKey.WEEK else 1)
         return list(
             dict.fromkeys((begin + timedelta(day)).isoformat()[: len(first)] for day in days)
         )
@@ -83,7 +83,7 @@ class Survey:
         if self.untimed:
             yield (
                 f"Left out for lack of a start time: {counted(self.untimed.total(), 'recording')}, "
-                f"at {listed(sorted(self.untimed))}."
+                f"at {quoted_list(sorted(self.untimed))}."
             )
 
     def has_sites_of(self, target: Target) -> bool:
@@ -91,9 +91,9 @@ class Survey:
 
     def require_sites(self) -> None:
         if not self.sites:
-            raise MissingError(
+            raise MissingDataError(
                 f"{self.campaign.name} was not per site, so it did not search the sites alike.",
-                to_start(list(self.outcomes)),
+                survey_command(list(self.outcomes)),
             )
 
 
@@ -101,9 +101,13 @@ def read(catalogue: Catalogue, states: Sequence[TargetState], name: str | None) 
     campaign = _chosen(catalogue, [state.target for state in states], name)
     per, archive = campaign.options.per, states[0].archive
     occasion = next((key for key in _OCCASIONS if key in per), None)
-    keys = [Key.SITE, *filter(None, [occasion])]
+    keys = [GroupKey.SITE, *filter(None, [occasion])]
     grouping = divide(catalogue, campaign.options.selection, keys)
-    by_site = Key.SITE in per or Key.RECORDING in per or len({g[0] for g in grouping.groups}) == 1
+    by_site = (
+        GroupKey.SITE in per
+        or GroupKey.RECORDING in per
+        or len({g[0] for g in grouping.groups}) == 1
+    )
     cells = [(group[0] * by_site, group[-1] * bool(occasion)) for group in grouping.groups]
     hours: defaultdict[Cell, float] = defaultdict(float)
     for cell, recorded in zip(
@@ -123,13 +127,13 @@ def read(catalogue: Catalogue, states: Sequence[TargetState], name: str | None) 
             if group >= 0:
                 found[cells[group]].append(_outcome(state.labels.get(segment), segment in answered))
         outcomes[state.target] = {
-            cell: together(found[cell] or [Outcome.NOT_CHECKED]) for cell in sorted(hours)
+            cell: combined(found[cell] or [Outcome.NOT_CHECKED]) for cell in sorted(hours)
         }
         lists[state.target] = set(asked)
     unasked = [state.target.name for state in states if state.target not in outcomes]
     untimed = Counter(
         each.site.name
-        for each in (recordings.every(catalogue, Role.ARCHIVE) if grouping.untimed else [])
+        for each in (recordings.every(catalogue, RecordingRole.ARCHIVE) if grouping.untimed else [])
         if each.duration_us and not each.is_timed and campaign.options.selection.includes(each.site)
     )
     return Survey(campaign, occasion, dict(hours), outcomes, lists, unasked, untimed)
@@ -168,19 +172,19 @@ def _chosen(catalogue: Catalogue, targets: list[Target], name: str | None) -> Ca
             f"{name} is not a `best` campaign for these targets. See `callsift campaigns`."
         )
     if surveys:
-        raise MissingError(
+        raise MissingDataError(
             "Rates come from one `best` campaign, and there are "
-            f"{listed([s.name for s in surveys])}. "
+            f"{quoted_list([s.name for s in surveys])}. "
             "Repeat your command with the name of one:",
             f"--campaign {surveys[-1].name}",
         )
-    raise MissingError(
+    raise MissingDataError(
         "Rates, histories and richness need a `best` campaign, which searches all sites alike.",
-        to_start(targets),
+        survey_command(targets),
     )
 
 
-def to_start(targets: list[Target]) -> str:
+def survey_command(targets: list[Target]) -> str:
     if len(targets) > 1:
         return command("label", "--all", "--plan", "best", "--per", "site,example")
     return command("label", targets[0].name, "--plan", "best", "--per", "site,night")

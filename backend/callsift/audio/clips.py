@@ -14,17 +14,17 @@ _LEVEL = 0.5
 _MOST_GAIN = 1000  # 60 dB
 
 
-def playable(sound: Sound, speed: float = 1) -> bytes:
+def normalised_wav(sound: Sound, speed: float = 1) -> bytes:
     """A WAV file at an even level, so that nobody has to ride the volume control."""
     return _encoded(_levelled(sound, speed), _RATE, "wav", "pcm_s16le")
 
 
-def compact(sound: Sound, speed: float = 1) -> bytes:
+def normalised_mp3(sound: Sound, speed: float = 1) -> bytes:
     """The same as an MP3."""
     return _encoded(_levelled(sound, speed), _RATE, "mp3", "libmp3lame", bit_rate=96_000)
 
 
-def faithful(sound: Sound) -> bytes:
+def original_wav(sound: Sound) -> bytes:
     """A WAV file at the recording's own rate and level."""
     return _encoded(sound.samples, sound.rate, "wav", "pcm_s24le")
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta, timezone
 from pathlib import Path
 
 from callsift.audio import riff
-from callsift.audio.names import start_in
+from callsift.audio.names import start_from_name
 
 _AUDIOMOTH = re.compile(
     r"Recorded at (\d\d:\d\d:\d\d)(\.\d+)? (\d\d)/(\d\d)/(\d{4})"
@@ -17,7 +17,7 @@ _GUANO = re.compile(rb"^ *Timestamp *:([ -~]+)", re.MULTILINE)
 _WAMD_TIMESTAMP = 5
 
 
-def start_of(path: Path, tags: Mapping[str, str]) -> datetime | None:
+def recording_start(path: Path, tags: Mapping[str, str]) -> datetime | None:
     """From the header, or else the name. Never from the file system, which copying resets."""
     chunks = riff.metadata(path)
     guano = _GUANO.search(chunks.get(b"guan", b""))
@@ -27,7 +27,7 @@ def start_of(path: Path, tags: Mapping[str, str]) -> datetime | None:
         _iso(_wamd(chunks.get(b"wamd", b""))),
         _audiomoth(tags.get("comment", "")),
         _iso(tags.get("recordingstart", "")),  # Frontier Labs
-        start_in(path.name),
+        start_from_name(path.name),
     ]
     stamps = [stamp for stamp in stated if stamp]
     # Where the clock was never set, the name may have been put right by hand.

@@ -37,7 +37,7 @@ _AFTER_A2O_STAMP = re.compile(r"\d{8}T\d{6}[+-]\d{4}_(.+)_\d+\.\w+")
 _CHANNELS = re.compile(r"_+(?:0\+1|_0_|_1_)(?:_\d)?_*$")  # Song Meter 3
 
 
-def start_in(name: str) -> datetime | None:
+def start_from_name(name: str) -> datetime | None:
     for _, stamp in _stamps(name):
         return stamp
     # Early AudioMoths count seconds since 1970. All digits is far likelier a serial number.
@@ -46,7 +46,7 @@ def start_in(name: str) -> datetime | None:
     return None
 
 
-def site_in(name: str) -> str | None:
+def site_from_name(name: str) -> str | None:
     """The recorder or the site that the name gives beside its time."""
     if observatory := _AFTER_A2O_STAMP.fullmatch(name):
         return observatory[1]

@@ -11,7 +11,7 @@ _STRETCH_FRAMES = 60 * _FRAMES_A_SECOND  # the background is judged afresh each 
 _LOWEST_HZ = 150  # wind and handling noise lie below
 
 
-def strongest(audio: AudioFile, framing: Framing) -> int:
+def strongest_call_start(audio: AudioFile, framing: Framing) -> int:
     """The start, to a tenth of a second, of the stretch that stands out most from the background.
 
     It goes by the loudest frequency in each frame, which favours calls over clicks and bumps.

@@ -14,13 +14,13 @@ from callsift.core.units import SECOND, Floats
 _RINGING = 1000  # samples, at the lower rate
 
 
-class Cut(NamedTuple):
+class CutSegment(NamedTuple):
     number: int
     end_us: int
     samples: Floats | None  # short at the end of a file; None if there is nothing to embed
 
 
-def cut(audio: AudioFile, framing: Framing) -> Iterator[Cut]:
+def cut(audio: AudioFile, framing: Framing) -> Iterator[CutSegment]:
     """Every segment, up to the first that reaches the end of the file.
 
     A first segment is always kept, and a later tail from 1 s up. Digital silence is not kept.
@@ -44,7 +44,7 @@ def cut(audio: AudioFile, framing: Framing) -> Iterator[Cut]:
         inner = samples[ringing:-ringing] if 0 < 2 * ringing < len(samples) else samples
         end_us = number * framing.step_us + round(len(samples) * SECOND / rate)
         kept = number < framing.segments_in(end_us) and not is_silent(inner)
-        yield Cut(number, end_us, samples if kept else None)
+        yield CutSegment(number, end_us, samples if kept else None)
         if size <= framing.samples:
             return
         held = held[framing.first_sample(number + 1) - framing.first_sample(number) :]

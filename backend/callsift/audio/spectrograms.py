@@ -15,7 +15,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from callsift.audio.decoding import at_rate
 from callsift.core.nouns import Sound
-from callsift.core.units import SECOND, clock, to_microseconds
+from callsift.core.units import SECOND, clock_position, to_microseconds
 
 BOX_COLOUR = (230, 80, 20)
 _PIXELS_A_SECOND = 200
@@ -75,7 +75,7 @@ def draw(sound: Sound, axes: Axes, box_us: tuple[int, int] | None = None) -> byt
     for time_us in axes.time_ticks():
         x = axes.x(time_us)
         pen.line((x, bottom, x, bottom + 7), "#333", 2)
-        pen.text((x, bottom + 12), clock(time_us / SECOND, 2), "#333", font, anchor="ma")
+        pen.text((x, bottom + 12), clock_position(time_us / SECOND, 2), "#333", font, anchor="ma")
     if box_us:
         pen.rectangle((axes.x(box_us[0]), _TOP, axes.x(box_us[1]), bottom), None, BOX_COLOUR, 4)
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, BadParameter
 
 from callsift.cli import options
-from callsift.cli.options import opened
+from callsift.cli.options import open_workspace
 
 
 def add(
@@ -27,7 +27,7 @@ def add(
 
     if not examples and not Path(target).expanduser().is_dir():
         raise BadParameter(f"give at least one clip of '{target}'.", param_hint="EXAMPLES")
-    with opened(workspace) as work:
+    with open_workspace(workspace) as work:
         new = {target: work.add(target, *examples)} if examples else work.add_folder(target)
         for name in new:
             work.describe(name, taxon=taxon, group=group, instructions=instructions)

@@ -3,7 +3,7 @@
 from typer import Context, Typer
 
 from callsift.cli import options
-from callsift.cli.options import opened
+from callsift.cli.options import open_workspace
 
 app = Typer(name="annotators", invoke_without_command=True)
 
@@ -14,14 +14,14 @@ def list_annotators(context: Context, workspace: options.WorkspaceFolder = None)
     if options.is_listing(context, workspace):
         from callsift.cli.views import progress
 
-        with opened(workspace) as work:
+        with open_workspace(workspace) as work:
             progress.annotators(work.annotators())
 
 
 @app.command()
 def leave_out(annotator: str, workspace: options.WorkspaceFolder = None) -> None:
     """Make no labels from someone's verdicts. They are kept."""
-    with opened(workspace) as work:
+    with open_workspace(workspace) as work:
         work.leave_out(annotator)
     options.say(f"The verdicts of {annotator} are left out until `callsift annotators let-in`.")
 
@@ -29,6 +29,6 @@ def leave_out(annotator: str, workspace: options.WorkspaceFolder = None) -> None
 @app.command()
 def let_in(annotator: str, workspace: options.WorkspaceFolder = None) -> None:
     """Count someone's verdicts again."""
-    with opened(workspace) as work:
+    with open_workspace(workspace) as work:
         work.let_in(annotator)
     options.say(f"The verdicts of {annotator} count again.")

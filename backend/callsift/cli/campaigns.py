@@ -3,7 +3,7 @@
 from typer import Context, Typer
 
 from callsift.cli import options
-from callsift.cli.options import opened
+from callsift.cli.options import open_workspace
 
 app = Typer(name="campaigns", invoke_without_command=True)
 
@@ -14,13 +14,13 @@ def list_campaigns(context: Context, workspace: options.WorkspaceFolder = None) 
     if options.is_listing(context, workspace):
         from callsift.cli.views import progress
 
-        with opened(workspace) as work:
+        with open_workspace(workspace) as work:
             progress.campaigns(work.status().campaigns)
 
 
 @app.command()
 def close(campaign: str, workspace: options.WorkspaceFolder = None) -> None:
     """Stop `serve` from serving it. Its verdicts stay."""
-    with opened(workspace) as work:
+    with open_workspace(workspace) as work:
         work.close_campaign(campaign)
     options.say(f"Closed {campaign}. `callsift serve {campaign}` opens it again.")

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from callsift.cli import options
-from callsift.cli.options import opened
+from callsift.cli.options import open_workspace
 from callsift.core.options import BACKEND_PORT, STUDIO_PORT
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def demo(
 
     connection = options.connection(None, port, studio_port)
     connection.check()
-    with opened(workspace or Path("callsift-demo")) as work:
+    with open_workspace(workspace or Path("callsift-demo")) as work:
         survey = preparation.prepare(work)
         steps.embed(work, [survey.recordings], model=preparation.choose_model(work))
         work.import_sites(survey.sites)

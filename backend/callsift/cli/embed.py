@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit
 
 from callsift.cli import options
-from callsift.cli.options import opened
+from callsift.cli.options import open_workspace
 from callsift.core.options import Device
 
 
@@ -31,7 +31,7 @@ def embed(
     """
     from callsift.cli import steps
 
-    with opened(workspace, scheduler) as work:
+    with open_workspace(workspace, scheduler) as work:
         raise Exit(
             steps.embed(
                 work,

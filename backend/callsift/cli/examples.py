@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Context, Typer
 
 from callsift.cli import options
-from callsift.cli.options import opened
+from callsift.cli.options import open_workspace
 
 app = Typer(name="examples", invoke_without_command=True)
 
@@ -18,7 +18,7 @@ def list_examples(context: Context, workspace: options.WorkspaceFolder = None) -
     if options.is_listing(context, workspace):
         from callsift.cli.views import targets as views
 
-        with opened(workspace) as work:
+        with open_workspace(workspace) as work:
             views.examples({name: work.examples(name) for name in work.targets()})
 
 
@@ -27,7 +27,7 @@ def rename_example(
     target: str, example: Example, name: str, workspace: options.WorkspaceFolder = None
 ) -> None:
     """Give an example a name of your own, such as its call type."""
-    with opened(workspace) as work:
+    with open_workspace(workspace) as work:
         work.rename(target, name, example=example)
     options.say(f"That example is now '{name}'.")
 
@@ -37,6 +37,6 @@ def remove_example(
     target: str, example: Example, workspace: options.WorkspaceFolder = None
 ) -> None:
     """Stop searching and training with an example."""
-    with opened(workspace) as work:
+    with open_workspace(workspace) as work:
         work.remove(target, example=example)
     options.say(f"Removed that example of '{target}'. No verdict has changed.")

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from callsift.cli import options
-from callsift.cli.options import opened
+from callsift.cli.options import open_workspace
 from callsift.core.options import Format, Layout
 
 
@@ -41,12 +41,12 @@ def export(
     """Write detections, labels, clips, survey tables or the recogniser for other programs."""
     from callsift.cli.terminal import say
 
-    with opened(workspace, scheduler) as work:
+    with open_workspace(workspace, scheduler) as work:
         needs_none = kind == Format.EMBEDDINGS and not targets
         say(
             work.export(
                 kind,
-                *([] if needs_none else options.chosen(work, targets, every, group)),
+                *([] if needs_none else options.target_names(work, targets, every, group)),
                 out=out,
                 threshold=threshold,
                 merge=merge,

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from callsift.cli import options
-from callsift.cli.options import opened
+from callsift.cli.options import open_workspace
 
 app = Typer(no_args_is_help=True, help="Take in sites, labels or embeddings that you already have.")
 
@@ -19,7 +19,7 @@ def sites(
     """Read each site's latitude, longitude, timezone and region."""
     from callsift.cli.views import imports
 
-    with opened(workspace) as work:
+    with open_workspace(workspace) as work:
         imports.sites(work.import_sites(file), work.sites())
 
 
@@ -31,7 +31,7 @@ def targets(
     """Read each target's taxon, group and instructions."""
     from callsift.cli.views import imports
 
-    with opened(workspace) as work:
+    with open_workspace(workspace) as work:
         imports.targets(*work.import_targets(file))
 
 
@@ -63,7 +63,7 @@ def labels(
     """Read Raven, Audacity, Kaleidoscope, BirdNET-Analyzer or CSV labels as verdicts."""
     from callsift.cli.views import imports
 
-    with opened(workspace) as work:
+    with open_workspace(workspace) as work:
         result = work.import_labels(
             path,
             target=target,
@@ -95,7 +95,7 @@ def embeddings(
     from callsift.cli.terminal import progress_bar
     from callsift.cli.views import archive, imports
 
-    with opened(workspace) as work:
+    with open_workspace(workspace) as work:
         with progress_bar("Importing") as update:
             result = work.import_embeddings(
                 path,

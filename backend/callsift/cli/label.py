@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from callsift.cli import options
-from callsift.cli.options import opened
+from callsift.cli.options import open_workspace
 from callsift.core.options import BACKEND_PORT, DEFAULT_PLAN, STUDIO_PORT
 
 if TYPE_CHECKING:
@@ -54,10 +54,10 @@ def label(
     """Check clips in Label Studio. The same command resumes the same campaign."""
     from callsift.cli import steps
 
-    with opened(workspace, scheduler) as work:
+    with open_workspace(workspace, scheduler) as work:
         steps.label(
             work,
-            options.chosen(work, targets, every, group),
+            options.target_names(work, targets, every, group),
             options.connection(url, port, studio_port, share, host, public_url)
             if serving
             else None,

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from callsift.cli import options
-from callsift.cli.options import opened
+from callsift.cli.options import open_workspace
 from callsift.core.options import Device
 from callsift.core.text import counted
 
@@ -20,7 +20,7 @@ def check(
     """Verify the catalogue and every embedding, and say how to mend what is wrong."""
     from callsift.cli.terminal import say
 
-    with opened(workspace) as work:
+    with open_workspace(workspace) as work:
         if mend and (forgotten := work.mend()):
             say(f"Forgot {counted(forgotten, 'segment')}. Embed or import their recordings again.")
         findings = work.check()
@@ -38,7 +38,7 @@ def backup(
     """Copy the workspace. It is safe while people are labelling."""
     from callsift.cli.terminal import say
 
-    with opened(workspace) as work:
+    with open_workspace(workspace) as work:
         work.backup(folder)
     say(f"Backed up to {folder}, which is a workspace of its own.")
 
@@ -59,7 +59,7 @@ def reembed(
     from callsift.cli.terminal import progress_bar, say
     from callsift.cli.views import archive
 
-    with opened(workspace, scheduler) as work, progress_bar("Embedding") as update:
+    with open_workspace(workspace, scheduler) as work, progress_bar("Embedding") as update:
         result = work.reembed(
             folder,
             model=model,

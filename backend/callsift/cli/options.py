@@ -133,7 +133,7 @@ RestoreScreen = Annotated[
 ]
 
 
-def chosen(work: "Workspace", targets: Targets, every: bool, group: Group) -> list[str]:
+def target_names(work: "Workspace", targets: Targets, every: bool, group: Group) -> list[str]:
     if not (targets or every or group):
         raise BadParameter("name a target, or give --all or --group.", param_hint="TARGET")
     return [*(targets or ()), *(work.targets(group) if every or group else ())]
@@ -149,7 +149,7 @@ def where(site: Sites, region: Regions, since: Since, until: Until, hours: Hours
     }
 
 
-def opened(folder: Path | None, scheduler: str | None = None) -> "Workspace":
+def open_workspace(folder: Path | None, scheduler: str | None = None) -> "Workspace":
     from callsift.cli.terminal import show_log
     from callsift.workspace import Workspace
 

@@ -1,14 +1,14 @@
 """The `recordings` and `sites` commands."""
 
 from callsift.cli import options
-from callsift.cli.options import opened
+from callsift.cli.options import open_workspace
 
 
 def recordings(workspace: options.WorkspaceFolder = None) -> None:
     """List every file, with its site, start time and state."""
     from callsift.cli.views import archive
 
-    with opened(workspace) as work:
+    with open_workspace(workspace) as work:
         archive.recordings(work.recordings())
 
 
@@ -16,5 +16,5 @@ def sites(workspace: options.WorkspaceFolder = None) -> None:
     """List the sites, with their dates, hours and time zones."""
     from callsift.cli.views import archive
 
-    with opened(workspace) as work:
+    with open_workspace(workspace) as work:
         archive.sites(work.sites())

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from callsift.cli import options
-from callsift.cli.options import opened
+from callsift.cli.options import open_workspace
 from callsift.core.options import Split
 
 
@@ -31,8 +31,8 @@ def report(
     """Write precision, recall, occupancy and richness as one HTML file."""
     from callsift.cli.terminal import say
 
-    with opened(workspace, scheduler) as work:
-        names = options.chosen(work, targets, every, group)
+    with open_workspace(workspace, scheduler) as work:
+        names = options.target_names(work, targets, every, group)
         folder = work.report(
             *names,
             out=out,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from callsift.cli import options
-from callsift.cli.options import opened
+from callsift.cli.options import open_workspace
 from callsift.core.options import BACKEND_PORT, STUDIO_PORT
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def run(
     from callsift.embedding.examples import excerpts
 
     connection = options.connection(url, port, studio_port)
-    with opened(workspace) as work:
+    with open_workspace(workspace) as work:
         # What could fail after hours of embedding is tried first.
         _, framing = work.settings(model, speed=speed)
         first, *_ = excerpts(target or "unnamed", example, framing)

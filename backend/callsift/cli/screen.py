@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from callsift.cli import options
-from callsift.cli.options import opened
+from callsift.cli.options import open_workspace
 
 if TYPE_CHECKING:
     pass
@@ -13,5 +13,5 @@ def screen(workspace: options.WorkspaceFolder = None) -> None:
     """Print a labelling config for `serve --prelabel`, to paste into a project of your own."""
     from callsift.studio.project import regions_screen
 
-    with opened(workspace) as work:
+    with open_workspace(workspace) as work:
         print(regions_screen(work.targets()), end="")

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from callsift.cli import options
-from callsift.cli.options import opened
+from callsift.cli.options import open_workspace
 
 
 def search(
@@ -32,6 +32,6 @@ def search(
     from callsift.cli.views.targets import matches
 
     where = options.where(site, region, since, until, hours)
-    with opened(workspace, scheduler) as work:
-        names = options.chosen(work, targets, every, group)
+    with open_workspace(workspace, scheduler) as work:
+        names = options.target_names(work, targets, every, group)
         matches(work.search(*names, top=top, metric=metric, round=round, per=per or (), **where))

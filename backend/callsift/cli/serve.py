@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from callsift.cli import options
-from callsift.cli.options import opened
+from callsift.cli.options import open_workspace
 from callsift.core.options import BACKEND_PORT, STUDIO_PORT
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def serve(
     from callsift.cli import steps
 
     connection = options.connection(url, port, studio_port, share, host, public_url)
-    with opened(workspace, scheduler) as work:
+    with open_workspace(workspace, scheduler) as work:
         steps.serve(
             work,
             campaigns or [],

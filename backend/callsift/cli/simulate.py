@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from callsift.cli import options
-from callsift.cli.options import opened
+from callsift.cli.options import open_workspace
 from callsift.core.options import DEFAULT_PLAN
 
 
@@ -23,7 +23,7 @@ def simulate(
     """Try a plan against labels that you already have. Nothing is changed."""
     from callsift.cli.views.targets import simulated
 
-    with opened(workspace) as work:
+    with open_workspace(workspace) as work:
         simulated(
             work.simulate(
                 target,

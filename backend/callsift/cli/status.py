@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from callsift.cli import options
-from callsift.cli.options import opened
+from callsift.cli.options import open_workspace
 
 if TYPE_CHECKING:
     pass
@@ -18,5 +18,5 @@ def status(
     """Say where things stand."""
     from callsift.cli.views import progress
 
-    with opened(workspace) as work:
+    with open_workspace(workspace) as work:
         progress.status(work.status(), as_json)

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Context, Option, Typer
 
 from callsift.cli import options
-from callsift.cli.options import opened
+from callsift.cli.options import open_workspace
 from callsift.core.errors import CallsiftError
 from callsift.core.text import counted
 
@@ -18,7 +18,7 @@ def list_targets(context: Context, workspace: options.WorkspaceFolder = None) ->
     if options.is_listing(context, workspace):
         from callsift.cli.views import progress
 
-        with opened(workspace) as work:
+        with open_workspace(workspace) as work:
             progress.targets([work.target(name) for name in work.targets()])
 
 
@@ -31,7 +31,7 @@ def describe(
     workspace: options.WorkspaceFolder = None,
 ) -> None:
     """Set a target's taxon, group or instructions. Empty text clears one."""
-    with opened(workspace) as work:
+    with open_workspace(workspace) as work:
         work.describe(target, taxon=taxon, group=group, instructions=instructions)
     options.say(f"Described '{target}'.")
 
@@ -39,7 +39,7 @@ def describe(
 @app.command("rename")
 def rename_target(target: str, name: str, workspace: options.WorkspaceFolder = None) -> None:
     """Its examples, verdicts and campaigns stay with it."""
-    with opened(workspace) as work:
+    with open_workspace(workspace) as work:
         work.rename(target, name)
     options.say(f"'{target}' is now '{name}'.")
 
@@ -51,7 +51,7 @@ def remove_target(
     workspace: options.WorkspaceFolder = None,
 ) -> None:
     """Hide a target. Adding an example under its name brings it back, with its verdicts."""
-    with opened(workspace) as work:
+    with open_workspace(workspace) as work:
         verdicts = counted(count := work.target(target).verdicts, "verdict")
         if count and not force:
             raise CallsiftError(f"'{target}' has {verdicts}. To hide it anyway, add --force.")

@@ -7,7 +7,7 @@ from typing import Self
 
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Target
-from callsift.core.options import Key, Metric, one_of
+from callsift.core.options import GroupKey, Metric, parse_choice
 from callsift.core.selection import Selection
 
 MOST_ANNOTATORS = 20
@@ -21,7 +21,7 @@ class PlanOptions:
     selection: Selection = field(default_factory=Selection)
     metric: Metric | None = None
     round: int | None = None
-    per: tuple[Key, ...] = ()
+    per: tuple[GroupKey, ...] = ()
     top: int | None = None
     give_up: int | None = None
     size: int | None = None
@@ -40,7 +40,7 @@ class PlanOptions:
         size: int | None = None,
     ) -> Self:
         """Read options as they were typed. `plans.completed` then checks them against the plan."""
-        chosen = one_of(Metric, metric, "--metric") if metric else None
+        chosen = parse_choice(Metric, metric, "--metric") if metric else None
         return cls(plan.strip().lower(), selection, chosen, round, _keys(per), top, give_up, size)
 
     def given(self) -> dict[str, object]:
@@ -139,7 +139,7 @@ class Stratum:
 ALREADY_LABELLED = -1  # the number of their stratum
 
 
-def _keys(typed: str | Iterable[str]) -> tuple[Key, ...]:
+def _keys(typed: str | Iterable[str]) -> tuple[GroupKey, ...]:
     names = (typed if isinstance(typed, str) else " ".join(typed)).replace(",", " ").split()
-    chosen = {one_of(Key, name.lower().removesuffix("s"), "--per") for name in names}
-    return tuple(key for key in Key if key in chosen)
+    chosen = {parse_choice(GroupKey, name.lower().removesuffix("s"), "--per") for name in names}
+    return tuple(key for key in GroupKey if key in chosen)

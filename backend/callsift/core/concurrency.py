@@ -15,7 +15,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-def mapped(
+def bounded_map(
     function: Callable[[T], R], items: Iterable[T], pool: Executor, ahead: int
 ) -> Iterator[R]:
     """Like `Executor.map`, which would take in all the items at once."""

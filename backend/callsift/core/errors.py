@@ -17,7 +17,7 @@ class UnreadableAudioError(CallsiftError):
         self.reason = reason
 
 
-class MissingError(CallsiftError):
+class MissingDataError(CallsiftError):
     """The data cannot support a section. It says which command gets more."""
 
     def __init__(self, lack: str, remedy: str) -> None:

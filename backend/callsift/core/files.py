@@ -11,7 +11,7 @@ from typing import BinaryIO, TextIO
 
 from callsift.core.errors import CallsiftError
 
-_GLIMPSE = 1 << 16
+_PARTIAL_HASH_BYTES = 1 << 16
 # Other programs go by these endings, and cannot open a file that is something else.
 _FORMATS = (
     *(".csv", ".tsv", ".xls", ".xlsx", ".parquet", ".npy", ".npz", ".rds", ".pdf", ".docx"),
@@ -20,7 +20,7 @@ _FORMATS = (
 
 
 @contextmanager
-def write_whole(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
+def write_atomically(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
     """Write, fsync, rename. A private file is its owner's alone from the first byte."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent, suffix=".part") as folder:
@@ -40,8 +40,8 @@ def write_whole(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def write_whole_text(path: Path) -> Iterator[TextIO]:
-    with write_whole(path) as file:
+def write_text_atomically(path: Path) -> Iterator[TextIO]:
+    with write_atomically(path) as file:
         yield (text := TextIOWrapper(file, "utf-8", newline=""))
         text.detach()
 
@@ -51,11 +51,11 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def glimpse(path: Path) -> str:
+def partial_hash(path: Path) -> str:
     """A digest of a file's first and last bytes, which costs the same for any size."""
     with path.open("rb") as file:
-        head = file.read(_GLIMPSE)
-        file.seek(max(0, file.seek(0, os.SEEK_END) - _GLIMPSE))
+        head = file.read(_PARTIAL_HASH_BYTES)
+        file.seek(max(0, file.seek(0, os.SEEK_END) - _PARTIAL_HASH_BYTES))
         return hashlib.sha256(head + file.read()).hexdigest()[:32]
 
 

@@ -9,15 +9,15 @@ from filelock import FileLock, Timeout
 from callsift.core.errors import CallsiftError
 
 
-def patiently(workspace: Path, name: str) -> FileLock:
+def blocking_lock(workspace: Path, name: str) -> FileLock:
     """A lock to wait for."""
     return FileLock(workspace / "locks" / name, thread_local=False)
 
 
 @contextmanager
-def exclusive(workspace: Path, name: str, refusal: str) -> Iterator[None]:
+def exclusive_lock(workspace: Path, name: str, refusal: str) -> Iterator[None]:
     """A lock that is refused at once if another process holds it."""
-    lock = patiently(workspace, name)
+    lock = blocking_lock(workspace, name)
     try:
         lock.acquire(blocking=False)
     except Timeout:

@@ -21,7 +21,7 @@ class Site:
     region: str | None = None
 
 
-class Role(StrEnum):
+class RecordingRole(StrEnum):
     ARCHIVE = "archive"  # only these are searched
     CLIP = "clip"  # imported with a label, to train on
     REPLACED = "replaced"  # its file now holds other audio
@@ -39,7 +39,7 @@ class Recording:
     duration_us: int  # as far as it has been read
     complete: bool  # read to its end
     covered: tuple[Span, ...]  # the numbers of the segments that need no more work
-    role: Role
+    role: RecordingRole
     damage: str | None
 
     @property
@@ -52,7 +52,7 @@ class Recording:
         return not self.site.timezone and bool(self.stamp and self.stamp.utcoffset() == timedelta())
 
     def time_at(self, offset_us: int) -> datetime | None:
-        return self.stamp and moment(self.stamp, self.site, offset_us)
+        return self.stamp and time_after(self.stamp, self.site, offset_us)
 
     def local_time(self, offset_us: int) -> datetime:
         """For a recording that `is_timed`."""
@@ -63,10 +63,10 @@ class Recording:
                 "time is unknown. Give the site's zone with `callsift embed FOLDER --timezone "
                 "Australia/Brisbane` or `callsift import sites`; nothing is embedded twice."
             )
-        return moment(self.stamp, self.site, offset_us)
+        return time_after(self.stamp, self.site, offset_us)
 
 
-def moment(stamp: datetime, site: Site, offset_us: int = 0) -> datetime:
+def time_after(stamp: datetime, site: Site, offset_us: int = 0) -> datetime:
     """So long after a stamp, on the site's clock if that is known."""
     elapsed = timedelta(microseconds=offset_us)
     if not site.timezone:

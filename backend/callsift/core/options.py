@@ -25,7 +25,7 @@ class Metric(StrEnum):
     EUCLIDEAN = "euclidean"
 
 
-class Key(StrEnum):
+class GroupKey(StrEnum):
     """What a ranking can be divided by."""
 
     SITE = "site"
@@ -75,7 +75,7 @@ class Layout(StrEnum):
 Choice = TypeVar("Choice", bound=StrEnum)
 
 
-def one_of(kind: type[Choice], typed: str, option: str) -> Choice:
+def parse_choice(kind: type[Choice], typed: str, option: str) -> Choice:
     try:
         return kind(typed.strip().lower())
     except ValueError:

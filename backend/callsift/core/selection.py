@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Recording, Site
-from callsift.core.text import fold, plain
+from callsift.core.text import fold, normalised
 from callsift.core.units import SECOND
 
 _MINUTE = 60 * SECOND
@@ -134,7 +134,7 @@ def _minutes(typed: str) -> int | None:
 def _date(typed: str | date | None) -> date | None:
     if not isinstance(typed, str):
         return typed.date() if isinstance(typed, datetime) else typed
-    numbers = found.groups() if (found := _DATE.fullmatch(plain(typed))) else ()
+    numbers = found.groups() if (found := _DATE.fullmatch(normalised(typed))) else ()
     try:
         return date.fromisoformat("-".join(number.zfill(2) for number in numbers if number))
     except ValueError:

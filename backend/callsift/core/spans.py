@@ -31,7 +31,9 @@ def difference(spans: Iterable[Span], taken: Iterable[Span]) -> tuple[Span, ...]
     return tuple((int(start), int(end)) for start, end in parts if start < end)
 
 
-def joined(scored: Iterable[tuple[int, int, float]]) -> Iterator[tuple[int, int, float]]:
+def merged_with_scores(
+    scored: Iterable[tuple[int, int, float]],
+) -> Iterator[tuple[int, int, float]]:
     """Spans in order, with those that touch made one, under the higher score."""
     held: tuple[int, int, float] | None = None
     for start, end, score in scored:

@@ -10,14 +10,14 @@ _CLOCK_POSITION = re.compile(r"((?:\d{1,4}:){0,2})(\d{0,7}[.,]?\d{1,9})s?")
 _DASHES = str.maketrans(dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}", "-"))
 
 
-def plain(text: str) -> str:
+def normalised(text: str) -> str:
     """With ordinary digits, dashes and spaces."""
     return " ".join(unicodedata.normalize("NFKC", text).translate(_DASHES).split())
 
 
 def fold(name: str) -> str:
     """The same for all spellings of a name that differ only in case, spacing or accent encoding."""
-    return plain(name).casefold()
+    return normalised(name).casefold()
 
 
 def label_key(name: str) -> str:
@@ -33,7 +33,7 @@ def checked_name(name: str, kind: str) -> str:
     return name
 
 
-def seconds_in(position: str) -> float | None:
+def parse_seconds(position: str) -> float | None:
     """From 75, 75.5, 75,5, 75s or 1:15."""
     if not (time := _CLOCK_POSITION.fullmatch(position.strip())):
         return None
@@ -56,7 +56,7 @@ def rounded(value: float) -> str:
     return f"{value:,.3f}" if abs(value) < 100 else f"{value:,.0f}"
 
 
-def listed(names: list[str], most: int = 8) -> str:
+def quoted_list(names: list[str], most: int = 8) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(f"'{name}'" for name in names[:most]) + more
 

@@ -18,7 +18,7 @@ def to_microseconds(samples: int, rate: int) -> int:
     return (samples * SECOND + rate // 2) // rate
 
 
-def clock(seconds: float, decimals: int = 1) -> str:
+def clock_position(seconds: float, decimals: int = 1) -> str:
     """A position as an audio player shows it: 0:07, 12:30.5 or 1:02:03."""
     minutes, rest = divmod(round(seconds, decimals), 60)
     hours, minutes = divmod(int(minutes), 60)

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from callsift.core.files import write_whole
+from callsift.core.files import write_atomically
 from callsift.demo import sounds
 from callsift.demo.sounds import RATE, Voice, Wave
 
@@ -66,7 +66,7 @@ class Survey:
         _mix(example, 0.06 * sounds.reed_piper(rng), 0.8)
         _write(self.example, example)
 
-        with write_whole(self.sites) as file:
+        with write_atomically(self.sites) as file:
             file.write(_PLACES.encode())
 
         table = StringIO()
@@ -78,7 +78,7 @@ class Survey:
             samples, calls = _soundscape(rng, *_SITES[site])
             _write(path, samples)
             truth.writerows((path.relative_to(self.folder).as_posix(), *call) for call in calls)
-        with write_whole(self.truth) as file:
+        with write_atomically(self.truth) as file:
             file.write(table.getvalue().encode())
 
 
@@ -103,6 +103,6 @@ def _mix(samples: Wave, call: Wave, start_s: float) -> None:
 
 
 def _write(path: Path, samples: Wave) -> None:
-    with write_whole(path) as file, wave.open(file, "wb") as audio:
+    with write_atomically(path) as file, wave.open(file, "wb") as audio:
         audio.setparams((1, 2, RATE, len(samples), "NONE", ""))
         audio.writeframes(np.rint(samples * 32767).astype(np.int16).tobytes())

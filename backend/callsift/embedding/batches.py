@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from callsift.audio.decoding import open_audio
-from callsift.audio.segments import Cut, cut, padded, repeated
+from callsift.audio.segments import CutSegment, cut, padded, repeated
 from callsift.core.errors import UnreadableAudioError
 from callsift.core.framing import IDS_A_RECORDING, Framing
 from callsift.core.options import Device
 from callsift.core.spans import Span, merged
 from callsift.encoders import Encode, encode_all, is_usable, stored_encoder
-from callsift.store.shards import Piece
+from callsift.store.shards import EmbeddedBatch
 
 _BATCH = 8
 
@@ -32,7 +32,7 @@ class Job:
 @dataclass(frozen=True)
 class Batch:
     job: Job
-    cuts: list[Cut]
+    cuts: list[CutSegment]
     duration_us: int
     bytes_done: float
     cuts_in_file: int = 0  # the last batch has this, or else a problem
@@ -41,7 +41,7 @@ class Batch:
 
 
 def batches(job: Job) -> Iterator[Batch]:
-    cuts: list[Cut] = []
+    cuts: list[CutSegment] = []
     duration_us, count, share_told = 0, 0, 0.0
     problem = damage = None
     try:
@@ -65,7 +65,7 @@ def batches(job: Job) -> Iterator[Batch]:
     yield Batch(job, cuts, duration_us, rest, 0 if problem else count, problem, damage)
 
 
-def embedded_whole(job: Job, encoder_key: str, device: Device) -> list[tuple[Batch, Piece]]:
+def embedded_whole(job: Job, encoder_key: str, device: Device) -> list[tuple[Batch, EmbeddedBatch]]:
     """On a cluster's worker. The samples stay there."""
     encode = _loaded(encoder_key, device)
     return [(replace(batch, cuts=[]), encoded(batch, encode)) for batch in batches(job)]
@@ -76,7 +76,7 @@ def _loaded(encoder_key: str, device: Device) -> Encode:
     return stored_encoder(encoder_key).load(device)
 
 
-def encoded(batch: Batch, encode: Encode) -> Piece:
+def encoded(batch: Batch, encode: Encode) -> EmbeddedBatch:
     job, fill = batch.job, repeated if batch.job.is_clip else padded
     sounds = {
         n: fill(samples, job.framing.samples) for n, _, samples in batch.cuts if samples is not None
@@ -86,7 +86,7 @@ def encoded(batch: Batch, encode: Encode) -> Piece:
     covered = [(piece.number, piece.number + 1) for piece in batch.cuts]
     if batch.cuts_in_file:
         covered.append((batch.cuts_in_file, IDS_A_RECORDING))
-    return Piece(
+    return EmbeddedBatch(
         recording=job.recording,
         numbers=list(embeddings),
         embeddings=np.array(list(embeddings.values()), np.float32),

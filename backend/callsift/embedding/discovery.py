@@ -22,14 +22,14 @@ _LITTER = frozenset({"$recycle.bin", "system volume information", "__macosx", "@
 
 
 @dataclass
-class Discovery:
+class FoundFiles:
     roots: dict[Path, Path] = field(default_factory=dict)  # each file, and what it was found under
     unreadable: dict[Path, str] = field(default_factory=dict)
 
 
-def discover(paths: Sequence[Path], names: re.Pattern[str] = AUDIO) -> Discovery:
+def discover(paths: Sequence[Path], names: re.Pattern[str] = AUDIO) -> FoundFiles:
     """Files in the order of their names, without the litter that operating systems leave."""
-    discovery = Discovery()
+    discovery = FoundFiles()
     visited: set[Path] = set()
 
     def walk(folder: Path) -> Iterator[Path]:
@@ -49,7 +49,7 @@ def discover(paths: Sequence[Path], names: re.Pattern[str] = AUDIO) -> Discovery
             elif names.search(entry.name):
                 yield folder / entry.name
 
-    for root in map(existing, paths):
+    for root in map(existing_path, paths):
         for path in walk(root) if root.is_dir() else [root]:
             try:
                 str(path).encode()
@@ -59,7 +59,7 @@ def discover(paths: Sequence[Path], names: re.Pattern[str] = AUDIO) -> Discovery
     return discovery
 
 
-def discover_audio(paths: Sequence[Path]) -> Discovery:
+def discover_audio(paths: Sequence[Path]) -> FoundFiles:
     discovery = discover(paths)
     if not discovery.roots and not discovery.unreadable:
         raise CallsiftError(
@@ -70,7 +70,7 @@ def discover_audio(paths: Sequence[Path]) -> Discovery:
     return discovery
 
 
-def _announce_conversions(discovery: Discovery) -> None:
+def _announce_conversions(discovery: FoundFiles) -> None:
     """A WAV and its FLAC differ in content, so they are not known as copies."""
     first: dict[str, Path] = {}
     readable = (path for path in discovery.roots if path.suffix.lower() not in _UNDECODABLE)
@@ -85,7 +85,7 @@ def _announce_conversions(discovery: Discovery) -> None:
         )
 
 
-def existing(given: Path) -> Path:
+def existing_path(given: Path) -> Path:
     if not (path := given.expanduser().resolve()).exists():
         raise CallsiftError(
             f"{given} does not exist. Check its spelling, and that its drive is connected."

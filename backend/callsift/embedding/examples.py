@@ -6,14 +6,14 @@ from os import PathLike, fspath
 from pathlib import Path
 
 from callsift.audio.decoding import LONGEST_DAYS, at_rate, open_audio, read
-from callsift.audio.salience import strongest
+from callsift.audio.salience import strongest_call_start
 from callsift.audio.segments import is_silent, repeated, trimmed
 from callsift.core.errors import CallsiftError
 from callsift.core.framing import Framing
 from callsift.core.nouns import Sound
-from callsift.core.text import checked_name, seconds_in
-from callsift.core.units import SECOND, Floats, clock
-from callsift.embedding.discovery import discover_audio, existing
+from callsift.core.text import checked_name, parse_seconds
+from callsift.core.units import SECOND, Floats, clock_position
+from callsift.embedding.discovery import discover_audio, existing_path
 from callsift.encoders import Encode, is_usable
 from callsift.store import examples, targets
 from callsift.store.catalogue import Catalogue
@@ -48,7 +48,7 @@ def excerpts(name: str, clips: Sequence[str | PathLike[str]], framing: Framing) 
 def library(folder: Path) -> dict[str, list[Path]]:
     """By target: a subfolder for each, or a loose file named after it."""
     found: dict[str, list[Path]] = {}
-    for path in _in_folder(root := existing(folder)):
+    for path in _in_folder(root := existing_path(folder)):
         name, *deeper = path.relative_to(root).parts
         found.setdefault(name if deeper else path.stem, []).append(path)
     if not found:
@@ -65,12 +65,13 @@ def _excerpt(example: str, framing: Framing) -> Excerpt:
     picked = False
     if start_us is None:
         with open_audio(path) as audio:
-            start_us = strongest(audio, framing)
+            start_us = strongest_call_start(audio, framing)
         picked = len(read(path, framing.length_us, framing.length_us + SECOND).samples) > 0
     sound = read(path, start_us, start_us + framing.length_us)
     if start_us and not len(sound.samples):
         raise CallsiftError(
-            f"{path} ends before {clock(start_us / SECOND)}. Give an earlier time after the @."
+            f"{path} ends before {clock_position(start_us / SECOND)}. Give an earlier time after "
+            "the @."
         )
     if is_silent(sound.samples):
         raise CallsiftError(
@@ -113,6 +114,6 @@ def _parse(example: str) -> tuple[Path, int | None]:
         return whole.resolve(), None
     if not path.is_file():
         raise CallsiftError(f"The example {example} does not exist. Check its spelling.")
-    if (seconds := seconds_in(position)) is None or seconds > LONGEST_DAYS * 86_400:
+    if (seconds := parse_seconds(position)) is None or seconds > LONGEST_DAYS * 86_400:
         raise CallsiftError(f"'{position}' is not a time. Write FILE@SECONDS, as in {name}@12.5")
     return path.resolve(), round(seconds * SECOND)

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
 
-from callsift.audio.names import start_in
+from callsift.audio.names import start_from_name
 from callsift.core.framing import IDS_A_RECORDING
-from callsift.core.nouns import Recording, Role, Site, moment
+from callsift.core.nouns import Recording, RecordingRole, Site, time_after
 from callsift.core.text import fold
 from callsift.core.units import HOUR, SECOND
 from callsift.store import files, recordings, sites
 from callsift.store.catalogue import Catalogue
-from callsift.store.files import Stamp
+from callsift.store.files import FileStamp
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,9 @@ def of_recordings(catalogue: Catalogue) -> list[RecordingStatus]:
     failed = {each.path: each for each in files.unreadable(catalogue) if each.path.exists()}
     listed = []
     for each in recordings.every(catalogue):
-        if each.role == Role.REPLACED and each.id not in judged:
+        if each.role == RecordingRole.REPLACED and each.id not in judged:
             continue
-        problem = None if each.role == Role.REPLACED else failed.pop(each.path, None)
+        problem = None if each.role == RecordingRole.REPLACED else failed.pop(each.path, None)
         state = (
             f"unreadable: {problem.reason}" if problem else _state(each, known, each.id in counts)
         )
@@ -61,14 +61,14 @@ def of_recordings(catalogue: Catalogue) -> list[RecordingStatus]:
                 start=each.time_at(0),
                 duration_s=round(each.duration_us / SECOND, 3) if each.duration_us else None,
                 sample_rate=each.sample_rate,
-                segments=0 if each.role == Role.REPLACED else counts.get(each.id, 0),
+                segments=0 if each.role == RecordingRole.REPLACED else counts.get(each.id, 0),
                 status=f"{state}; clock unset" if each.clock_was_unset else state,
             )
         )
     places = {fold(site.name): site for site in sites.by_id(catalogue).values()}
     for path, site, reason in failed.values():
-        stamp = start_in(path.name)
-        start = stamp and moment(stamp, places.get(fold(site), Site(site)))
+        stamp = start_from_name(path.name)
+        start = stamp and time_after(stamp, places.get(fold(site), Site(site)))
         listed.append(RecordingStatus(path, site, start, None, None, 0, f"unreadable: {reason}"))
     return sorted(listed, key=lambda each: str(each.file))
 
@@ -77,7 +77,7 @@ def of_sites(catalogue: Catalogue) -> list[SiteStatus]:
     """Those with recordings, and those with a position."""
     held: defaultdict[Site, list[Recording]] = defaultdict(list)
     held.update((s, []) for s in sites.by_id(catalogue).values() if s.latitude is not None)
-    for recording in recordings.every(catalogue, Role.ARCHIVE):
+    for recording in recordings.every(catalogue, RecordingRole.ARCHIVE):
         if recording.duration_us:
             held[recording.site].append(recording)
     return sorted((_site(*pair) for pair in held.items()), key=lambda each: fold(each.site))
@@ -99,13 +99,15 @@ def _site(site: Site, held: list[Recording]) -> SiteStatus:
     )
 
 
-def _state(recording: Recording, known: dict[str, tuple[Stamp, int]], has_segments: bool) -> str:
-    if recording.role != Role.ARCHIVE:
-        return "replaced" if recording.role == Role.REPLACED else "labelled clip"
+def _state(
+    recording: Recording, known: dict[str, tuple[FileStamp, int]], has_segments: bool
+) -> str:
+    if recording.role != RecordingRole.ARCHIVE:
+        return "replaced" if recording.role == RecordingRole.REPLACED else "labelled clip"
     if not recording.fingerprint:
         return "no audio"
     try:
-        if known[str(recording.path)][0] != Stamp.of(recording.path):
+        if known[str(recording.path)][0] != FileStamp.of(recording.path):
             return "changed"
     except OSError:
         return "missing"

@@ -12,7 +12,7 @@ from callsift.embedding.discovery import AUDIO
 T = TypeVar("T")
 
 
-class Namesakes(Generic[T]):
+class PathsByName(Generic[T]):
     """Paths by their file names, in any case, with any audio extension or none.
 
     A name is only a clue: every AudioMoth on one schedule writes the same names.

@@ -3,42 +3,42 @@
 from pathlib import Path
 
 from callsift.audio.decoding import open_audio
-from callsift.audio.headers import start_of
+from callsift.audio.headers import recording_start
 from callsift.core.errors import UnreadableAudioError
-from callsift.core.files import glimpse
+from callsift.core.files import partial_hash
 from callsift.core.framing import IDS_A_RECORDING
 from callsift.core.nouns import Recording
 from callsift.embedding.likeness import SEGMENTS_COMPARED, embeddings_at, likeness
-from callsift.embedding.paths_by_name import Namesakes
+from callsift.embedding.paths_by_name import PathsByName
 from callsift.encoders import Encode
 from callsift.store import files
 from callsift.store.archive import Archive
 from callsift.store.catalogue import Catalogue
-from callsift.store.files import Sighting, Stamp
+from callsift.store.files import FileStamp, ProbedFile
 
 
-def sight(catalogue: Catalogue, path: Path, imported_as: int | None = None) -> Sighting:
+def probe(catalogue: Catalogue, path: Path, imported_as: int | None = None) -> ProbedFile:
     with open_audio(path) as audio:
-        stamp, ends = Stamp.of(path), glimpse(path)
+        stamp, ends = FileStamp.of(path), partial_hash(path)
         fingerprint = files.fingerprint(catalogue, path, stamp, ends)
-        start = start_of(path, audio.tags)
-        return Sighting(path, stamp, ends, fingerprint, audio.rate, start, imported_as)
+        start = recording_start(path, audio.tags)
+        return ProbedFile(path, stamp, ends, fingerprint, audio.rate, start, imported_as)
 
 
-class Lookout:
+class FileProber:
     """Also knows the audio of embeddings that were imported without it. For any thread."""
 
     def __init__(self, catalogue: Catalogue, encode: Encode, known: list[Recording]) -> None:
         self._catalogue = catalogue
         self._encode = encode
         waiting = [(each.path, each.id) for each in known if not each.fingerprint]
-        self._waiting = Namesakes(waiting)
+        self._waiting = PathsByName(waiting)
         self._archive = Archive(catalogue) if waiting else None
 
-    def look(self, path: Path) -> Sighting | str:
+    def look(self, path: Path) -> ProbedFile | str:
         """What a file holds, or why it cannot be read."""
         try:
-            return sight(self._catalogue, path, self._imported_as(path))
+            return probe(self._catalogue, path, self._imported_as(path))
         except UnreadableAudioError as error:
             return error.reason
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from callsift.core.errors import CallsiftError
 from callsift.core.framing import Framing
-from callsift.core.nouns import Role, Sound
+from callsift.core.nouns import RecordingRole, Sound
 from callsift.core.options import Device
 from callsift.core.units import to_samples
 from callsift.embedding import pipeline
-from callsift.embedding.discovery import Discovery
+from callsift.embedding.discovery import FoundFiles
 from callsift.embedding.examples import embedding_of
 from callsift.encoders import Encode, Encoder
 from callsift.store import examples, maintenance, recordings
@@ -18,8 +18,8 @@ from callsift.store.catalogue import Catalogue
 
 
 def reembed(
-    old: Catalogue, folder: Path, encoder: Encoder, framing: Framing, order: pipeline.Order
-) -> pipeline.Embedded:
+    old: Catalogue, folder: Path, encoder: Encoder, framing: Framing, order: pipeline.EmbedOptions
+) -> pipeline.EmbedResult:
     """Run again, it goes on where it stopped."""
     encode = encoder.load(Device.CPU if old.cluster else order.device)
     if not Catalogue.exists(folder):
@@ -32,10 +32,10 @@ def reembed(
             framing,
         ):
             raise CallsiftError(f"{folder} is another workspace. Choose a new or empty folder.")
-        for role in (Role.CLIP, Role.ARCHIVE):
+        for role in (RecordingRole.CLIP, RecordingRole.ARCHIVE):
             paths = [each.path for each in recordings.every(new, role)]
-            found = Discovery({path: path.parent for path in paths})
-            hours = order.hours if role == Role.ARCHIVE else None
+            found = FoundFiles({path: path.parent for path in paths})
+            hours = order.hours if role == RecordingRole.ARCHIVE else None
             result = pipeline.embed(
                 new, encode, replace(order, found=found, role=role, hours=hours)
             )

@@ -7,7 +7,7 @@ from callsift.store import shards
 from callsift.store.catalogue import Catalogue
 
 
-def chosen(
+def resolve(
     catalogue: Catalogue | None,
     model: str | None = None,
     overlap: float | None = None,
@@ -25,7 +25,7 @@ def chosen(
     return encoder, framing
 
 
-def settle(catalogue: Catalogue, encoder: Encoder, framing: Framing) -> None:
+def save(catalogue: Catalogue, encoder: Encoder, framing: Framing) -> None:
     if (encoder, framing) != (catalogue.encoder, catalogue.framing):
         with shards.writing(catalogue), catalogue.transaction():  # no embed is using the old ones
             _require_compatible(catalogue, encoder, framing)

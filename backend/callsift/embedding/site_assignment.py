@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Self
 
-from callsift.audio.names import site_in
+from callsift.audio.names import site_from_name
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Recording, Site
 from callsift.core.text import checked_name, counted, fold
 from callsift.core.zones import zone_name
 from callsift.store import recordings, sites
 from callsift.store.catalogue import Catalogue
-from callsift.store.sites import Rule
+from callsift.store.sites import SiteRule
 
 log = logging.getLogger(__name__)
 
@@ -22,10 +22,10 @@ _LOCAL = "local"
 
 
 @dataclass(frozen=True)
-class Placing:
+class SiteOptions:
     """What the user said about some files. It applies to those already embedded too."""
 
-    rule: Rule | None = None
+    rule: SiteRule | None = None
     timezone: str | None = None
     clock: str | None = None
 
@@ -39,26 +39,28 @@ class Placing:
     ) -> Self:
         if site and site_pattern:
             raise CallsiftError("Give --site or --site-pattern, not both.")
-        rule = Rule(checked_name(site, "site"), None) if site else None
+        rule = SiteRule(checked_name(site, "site"), None) if site else None
         if site_pattern:
             _compiled(site_pattern)
-            rule = Rule(None, site_pattern)
+            rule = SiteRule(None, site_pattern)
         if clock:
             clock = _LOCAL if fold(clock) == _LOCAL else zone_name(clock)
         return cls(rule, timezone and zone_name(timezone), clock)
 
 
-class Placer:
-    def __init__(self, catalogue: Catalogue, placing: Placing, roots: Mapping[Path, Path]) -> None:
+class SiteAssigner:
+    def __init__(
+        self, catalogue: Catalogue, site_options: SiteOptions, roots: Mapping[Path, Path]
+    ) -> None:
         """`roots` has each file, and the folder or file that the user named."""
         self._catalogue = catalogue
-        self._placing = placing
+        self._site_options = site_options
         self._roots = roots
         self._rules = sites.rules(catalogue)
         self._zoned: set[str] = set()
         self._unmatched: set[Path] = set()
-        if placing.rule:
-            self._replace_rules(placing.rule)
+        if site_options.rule:
+            self._replace_rules(site_options.rule)
 
     def site_of(self, path: Path) -> str:
         for folder in (path, *path.parents):
@@ -70,26 +72,29 @@ class Placer:
         root = self._roots.get(path, path.parent)
         below = path.relative_to(root).parts
         if len(below) > 1 and path not in self._unmatched:
-            self._rules[root / below[0]] = Rule(below[0], None)
+            self._rules[root / below[0]] = SiteRule(below[0], None)
         return guess_site(path, root)
 
     def correct(self, recording: Recording) -> Recording:
-        placing, site = self._placing, recording.site
-        if placing == Placing():
+        site_options, site = self._site_options, recording.site
+        if site_options == SiteOptions():
             return recording
-        name = self.site_of(recording.path) if placing.rule else site.name
+        name = self.site_of(recording.path) if site_options.rule else site.name
         if fold(name) != fold(site.name) and recording.path not in self._unmatched:
             sites.assign(self._catalogue, recording.id, name)
             site = recordings.get(self._catalogue, recording.id).site
-        if placing.timezone and site.name not in self._zoned:
+        if site_options.timezone and site.name not in self._zoned:
             self._zoned.add(site.name)
-            sites.describe(self._catalogue, Site(site.name, timezone=placing.timezone))
-            if site.timezone not in (None, placing.timezone):
+            sites.describe(self._catalogue, Site(site.name, timezone=site_options.timezone))
+            if site.timezone not in (None, site_options.timezone):
                 log.warning(
-                    "'%s' was in %s, and is now in %s.", site.name, site.timezone, placing.timezone
+                    "'%s' was in %s, and is now in %s.",
+                    site.name,
+                    site.timezone,
+                    site_options.timezone,
                 )
-        if placing.clock:
-            clock = None if placing.clock == _LOCAL else placing.clock
+        if site_options.clock:
+            clock = None if site_options.clock == _LOCAL else site_options.clock
             sites.set_clock(self._catalogue, recording.id, clock)
         return recordings.get(self._catalogue, recording.id)
 
@@ -102,7 +107,7 @@ class Placer:
                 min(self._unmatched),
             )
 
-    def _replace_rules(self, rule: Rule) -> None:
+    def _replace_rules(self, rule: SiteRule) -> None:
         pattern, files = rule.pattern, self._roots.items()
         if pattern and files and not any(_by_pattern(pattern, *file) for file in files):
             path, root = next(iter(files))
@@ -118,7 +123,7 @@ class Placer:
 def guess_site(path: PurePath, root: PurePath) -> str:
     """The first folder under the root; in a flat folder, the name's prefix or else the folder."""
     first, *deeper = _below(path, root).split("/")
-    return first if deeper else site_in(path.name) or path.parent.name or "unnamed"
+    return first if deeper else site_from_name(path.name) or path.parent.name or "unnamed"
 
 
 def _below(path: PurePath, root: PurePath) -> str:

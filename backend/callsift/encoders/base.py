@@ -46,7 +46,7 @@ class Encoder:
 
 
 @dataclass(frozen=True)
-class Staged:
+class TwoStageEncode:
     """An `Encode` in two stages, which are faster if each takes several segments in a row."""
 
     first: Callable[[Floats], Floats]
@@ -57,7 +57,7 @@ class Staged:
 
 
 def encode_all(encode: Encode, segments: Iterable[Floats]) -> list[Floats]:
-    if isinstance(encode, Staged):
+    if isinstance(encode, TwoStageEncode):
         return list(map(encode.second, list(map(encode.first, segments))))
     return list(map(encode, segments))
 

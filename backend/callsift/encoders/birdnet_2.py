@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from callsift.core.files import write_whole, write_whole_text
+from callsift.core.files import write_atomically, write_text_atomically
 from callsift.core.options import Device
 from callsift.core.units import SECOND, Floats
 from callsift.encoders import runtimes
-from callsift.encoders.base import Encode, Encoder, Staged
+from callsift.encoders.base import Encode, Encoder, TwoStageEncode
 from callsift.encoders.birdnet_frames import FRAMES, SPECTROGRAMS
 from callsift.encoders.weights import Weights, cache_folder, fetch, is_present
 
@@ -47,7 +47,7 @@ def _load(device: Device) -> Encode:
     def spectrograms(samples: Floats) -> Floats:
         return np.asarray(front.run(None, _folded(samples))[0])
 
-    return Staged(spectrograms, _network(network_file, spectrograms))
+    return TwoStageEncode(spectrograms, _network(network_file, spectrograms))
 
 
 def _compiled() -> list[Path]:
@@ -58,7 +58,7 @@ def _compiled() -> list[Path]:
 
         log.info("Compiling %s for speed, once.", WEIGHTS.title)
         for path, compile_part in zip(paths, (compile_front, compile_network), strict=True):
-            with write_whole(path) as file:
+            with write_atomically(path) as file:
                 file.write(compile_part(flatbuffer))
     return paths
 
@@ -87,7 +87,7 @@ def _network(file: Path, spectrograms: Callable[[Floats], Floats]) -> Encode:
     if not verdict.exists():
         inputs = [spectrograms(samples) for samples in _trial_sounds()]
         is_better = _is_better(reduced, runtimes.onnx(file, 0, Device.CPU), inputs)
-        with write_whole_text(verdict) as text:
+        with write_text_atomically(verdict) as text:
             text.write("bfloat16" if is_better else "float32")
     return (
         reduced if verdict.read_text("utf-8") == "bfloat16" else runtimes.onnx(file, 0, Device.CPU)

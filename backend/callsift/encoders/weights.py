@@ -14,7 +14,7 @@ from typing import BinaryIO
 import platformdirs
 
 from callsift.core.errors import WeightsMissingError
-from callsift.core.files import write_whole
+from callsift.core.files import write_atomically
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ def fetch(weights: Weights) -> bytes:
     if content := _local(weights):
         return content
     content = _download(weights)
-    with write_whole(model_folders()[-1] / weights.sha256) as file:
+    with write_atomically(model_folders()[-1] / weights.sha256) as file:
         file.write(content)
     return content
 

@@ -6,13 +6,13 @@ from callsift.core.errors import CallsiftError
 from callsift.core.options import Format
 from callsift.core.selection import Selection
 from callsift.exporting import clips, models, sites, tables
-from callsift.exporting.request import Request
+from callsift.exporting.request import ExportRequest
 
-__all__ = ["Request", "export"]
+__all__ = ["ExportRequest", "export"]
 
 _DETECTED = (Format.DETECTIONS, Format.RAVEN, Format.AUDACITY, Format.CLIPS)
 _FILTERED = (*_DETECTED, Format.EMBEDDINGS)
-_WRITERS: dict[Format, Callable[[Request], str]] = {
+_WRITERS: dict[Format, Callable[[ExportRequest], str]] = {
     Format.DETECTIONS: tables.detections,
     Format.LABELS: tables.labels,
     Format.RAVEN: tables.raven_tables,
@@ -27,7 +27,7 @@ _WRITERS: dict[Format, Callable[[Request], str]] = {
 }
 
 
-def export(kind: Format, request: Request) -> str:
+def export(kind: Format, request: ExportRequest) -> str:
     """Returns a line that says what was written."""
     if request.selection != Selection() and kind not in _FILTERED:
         raise CallsiftError(f"Sites, dates and hours can limit only {', '.join(_FILTERED)}.")

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 
 from callsift.audio import clips
 from callsift.core.errors import CallsiftError, UnreadableAudioError
-from callsift.core.files import write_whole
+from callsift.core.files import write_atomically
 from callsift.core.nouns import Answer, Segment, Target
 from callsift.core.options import Layout
 from callsift.core.text import counted
 from callsift.core.units import SECOND
 from callsift.exporting.detections import Detections
 from callsift.exporting.models import class_name
-from callsift.exporting.request import Request
+from callsift.exporting.request import ExportRequest
 from callsift.formats import spreadsheets
-from callsift.formats.file_names import safe, unique
+from callsift.formats.file_names import safe_name, unique_names
 from callsift.formats.labels import CLIPS_INDEX
 from callsift.playback import Playback
 from callsift.store import recordings
@@ -22,7 +22,7 @@ from callsift.store import recordings
 log = logging.getLogger(__name__)
 
 
-def write(request: Request) -> str:
+def write(request: ExportRequest) -> str:
     for_training = request.layout == Layout.BIRDNET
     if for_training and request.threshold is not None:
         raise CallsiftError(
@@ -37,10 +37,10 @@ def write(request: Request) -> str:
             if each.label != Answer.POSITIVE
         ]
         summary = found.summary()
-    sources = recordings.some(request.catalogue, (segment.recording for _, segment, _ in chosen))
+    sources = recordings.by_id(request.catalogue, (segment.recording for _, segment, _ in chosen))
     targets = [state.target for state in request.states]
     titles = (class_name(each) if for_training else each.name for each in targets)
-    classes = dict(zip(targets, unique(map(safe, titles)), strict=True))
+    classes = dict(zip(targets, unique_names(map(safe_name, titles)), strict=True))
 
     def name(target: Target, segment: Segment, kind: str) -> str:
         source, inner = sources[segment.recording], f"{classes[target]}/{kind}"
@@ -49,17 +49,17 @@ def write(request: Request) -> str:
             negative = "background" if len(targets) == 1 else f"-{classes[target]}"
             inner = classes[target] if kind == Answer.POSITIVE else negative
         times = f"{segment.start_us / SECOND:.10g}s-{segment.end_us / SECOND:.10g}s"
-        return f"{inner}/{safe(source.site.name)}__{safe(source.path.stem)}__{times}"
+        return f"{inner}/{safe_name(source.site.name)}__{safe_name(source.path.stem)}__{times}"
 
     playback, index = Playback(request.catalogue), []
     for (target, segment, kind), stem in zip(
-        chosen, unique(name(*each) for each in chosen), strict=True
+        chosen, unique_names(name(*each) for each in chosen), strict=True
     ):
         try:
-            content = clips.faithful(playback.exactly(segment))
+            content = clips.original_wav(playback.exactly(segment))
         except UnreadableAudioError:
             continue
-        with write_whole(folder / f"{stem}.wav") as file:
+        with write_atomically(folder / f"{stem}.wav") as file:
             file.write(content)
         times_s = segment.start_us / SECOND, segment.end_us / SECOND
         index.append((f"{stem}.wav", target.name, kind, sources[segment.recording].path, *times_s))
@@ -71,7 +71,7 @@ def write(request: Request) -> str:
     return f"Wrote {counted(len(index), 'clip')} to {folder}. {summary}".strip()
 
 
-def _labelled(request: Request) -> Iterator[tuple[Target, Segment, str]]:
+def _labelled(request: ExportRequest) -> Iterator[tuple[Target, Segment, str]]:
     wanted = (Answer.POSITIVE,) if request.confirmed else (Answer.POSITIVE, Answer.NEGATIVE)
     pool = request.pool()
     for state in request.states:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from callsift.core.nouns import Answer, Recording, Segment, Target
-from callsift.core.spans import joined
+from callsift.core.spans import merged_with_scores
 from callsift.core.text import counted
 from callsift.core.units import SECOND
-from callsift.exporting.request import Request
+from callsift.exporting.request import ExportRequest
 from callsift.learning.detections import THRESHOLD, is_detected
 from callsift.learning.state import TargetState
 from callsift.ranking import scan
@@ -38,7 +38,7 @@ class Detection(NamedTuple):
 class Detections:
     """The detections that a request asks for. They are found, and counted, as they are read."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: ExportRequest) -> None:
         self._request = request
         self._scorer = Scorer.joined(list(map(recogniser, request.rounds())))
         self._pool = request.pool()
@@ -102,7 +102,7 @@ class Detections:
         # Only like joins like, so that a confirmed stretch has no unheard part.
         for label, alike in groupby(scored, lambda each: state.label_of(each[0])):
             spans = ((segment.start_us, segment.end_us, score) for segment, score in alike)
-            for start_us, end_us, score in joined(spans) if request.merge else spans:
+            for start_us, end_us, score in merged_with_scores(spans) if request.merge else spans:
                 segment = Segment(source.id, start_us, end_us)
                 confidence = float(confidence_of(score))
                 yield Detection(state.target, source, segment, round(score, 6), confidence, label)

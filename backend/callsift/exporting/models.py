@@ -6,13 +6,13 @@ import logging
 import numpy as np
 
 from callsift.core.errors import CallsiftError
-from callsift.core.files import write_whole, write_whole_text
+from callsift.core.files import write_atomically, write_text_atomically
 from callsift.core.nouns import Target
 from callsift.encoders import BIRDNET
 from callsift.encoders.birdnet_2 import WEIGHTS
 from callsift.encoders.weights import fetch
-from callsift.exporting.request import Request
-from callsift.formats.file_names import safe
+from callsift.exporting.request import ExportRequest
+from callsift.formats.file_names import safe_name
 from callsift.learning.detections import THRESHOLD
 from callsift.ranking.scorers import Scorer, recogniser
 
@@ -25,7 +25,7 @@ def class_name(target: Target) -> str:
     return "_".join(name.replace("_", " ").replace(",", "") for name in names)
 
 
-def birdnet(request: Request) -> str:
+def birdnet(request: ExportRequest) -> str:
     from callsift.formats import birdnet_classifier
 
     if (encoder := request.catalogue.encoder) != BIRDNET:
@@ -33,13 +33,13 @@ def birdnet(request: Request) -> str:
             f"BirdNET's tools run only {BIRDNET.name}, not {encoder.name}. Export sklearn instead."
         )
     head, targets = _head(request), [state.target for state in request.states]
-    name = safe(targets[0].name) if len(targets) == 1 else "callsift"
+    name = safe_name(targets[0].name) if len(targets) == 1 else "callsift"
     path = (
         request.out if request.out.suffix.lower() == ".tflite" else request.out / f"{name}.tflite"
     )
-    with write_whole(path) as file:
+    with write_atomically(path) as file:
         file.write(birdnet_classifier.with_head(fetch(WEIGHTS), head.vectors, head.biases))
-    with write_whole_text(path.with_name(f"{path.stem}_Labels.txt")) as file:
+    with write_text_atomically(path.with_name(f"{path.stem}_Labels.txt")) as file:
         file.write("".join(f"{class_name(target)}\n" for target in targets))
     _remind(request)
     return (
@@ -48,7 +48,7 @@ def birdnet(request: Request) -> str:
     )
 
 
-def onnx(request: Request) -> str:
+def onnx(request: ExportRequest) -> str:
     from callsift.formats import onnx_classifier
 
     encoder, head = request.catalogue.encoder, _head(request)
@@ -64,7 +64,7 @@ def onnx(request: Request) -> str:
         "licence": encoder.licence or "",
     }
     path = request.file(".onnx") if request.out.suffix else request.out / "callsift.onnx"
-    with write_whole(path) as file:
+    with write_atomically(path) as file:
         file.write(onnx_classifier.with_head(encoder.graph(), head.vectors, head.biases, notes))
     _remind(request)
     return (
@@ -73,7 +73,7 @@ def onnx(request: Request) -> str:
     )
 
 
-def sklearn(request: Request) -> str:
+def sklearn(request: ExportRequest) -> str:
     import joblib
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
@@ -86,7 +86,7 @@ def sklearn(request: Request) -> str:
         head = LogisticRegression()
         head.classes_, head.n_features_in_ = np.array([0, 1]), len(trained.weights)
         head.coef_, head.intercept_ = np.array([trained.weights], float), np.array([trained.bias])
-        with write_whole(path) as file:
+        with write_atomically(path) as file:
             joblib.dump(make_pipeline(Normalizer().fit(head.coef_), head), file)
     return (
         f"Wrote {request.out}. On embeddings, predict_proba(...)[:, 1] is the confidence. "
@@ -94,18 +94,18 @@ def sklearn(request: Request) -> str:
     )
 
 
-def _provenance(request: Request) -> str:
+def _provenance(request: ExportRequest) -> str:
     """Name the exported rounds, and warn of any whose threshold is only a guess."""
     request.warn_of_guessed_thresholds()
     rounds = (f"round {state.round.number} of '{state.target.name}'" for state in request.states)
     return f"It holds {', '.join(rounds)}. Use a threshold of {THRESHOLD}."
 
 
-def _head(request: Request) -> Scorer:
+def _head(request: ExportRequest) -> Scorer:
     return Scorer.joined(list(map(recogniser, request.rounds())))
 
 
-def _remind(request: Request) -> None:
+def _remind(request: ExportRequest) -> None:
     encoder, speed = request.catalogue.encoder, request.catalogue.framing.speed
     if encoder.licence:
         log.info(

@@ -11,7 +11,7 @@ from callsift.core.nouns import Round
 from callsift.core.options import Layout
 from callsift.core.selection import Selection
 from callsift.core.text import command
-from callsift.formats.file_names import safe, unique
+from callsift.formats.file_names import safe_name, unique_names
 from callsift.learning.detections import threshold_warning
 from callsift.learning.state import StoredTargetState
 from callsift.ranking.groups import divide
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Request:
+class ExportRequest:
     catalogue: Catalogue
     states: Sequence[StoredTargetState]
     out: Path
@@ -61,7 +61,7 @@ class Request:
         """One target's is `out`, if that names a file. Otherwise `out` is their folder."""
         if len(self.states) == 1 and self.out.suffix and not self.out.is_dir():
             return [self.file(*suffixes)]
-        names = unique(safe(state.target.name) for state in self.states)
+        names = unique_names(safe_name(state.target.name) for state in self.states)
         return [self.out / f"{name}{suffixes[0]}" for name in names]
 
     def fresh_folder(self, ours: str) -> Path:

@@ -5,16 +5,16 @@ import logging
 
 from callsift.analysis import presence, surveys
 from callsift.analysis.surveys import Outcome
-from callsift.core.errors import CallsiftError, MissingError
-from callsift.core.files import write_whole_text
+from callsift.core.errors import CallsiftError, MissingDataError
+from callsift.core.files import write_text_atomically
 from callsift.core.text import counted
-from callsift.exporting.request import Request
+from callsift.exporting.request import ExportRequest
 from callsift.formats import spreadsheets
 
 log = logging.getLogger(__name__)
 
 
-def history(request: Request) -> str:
+def history(request: ExportRequest) -> str:
     """In the wide form that `csvToUMF` of R's unmarked reads."""
     survey = surveys.read(request.catalogue, request.states, request.campaign)
     survey.require_sites()
@@ -52,11 +52,11 @@ def history(request: Request) -> str:
     )
 
 
-def geojson(request: Request) -> str:
+def geojson(request: ExportRequest) -> str:
     catalogue, features = request.catalogue, []
     places = presence.places(catalogue)
     if all(site.latitude is None for site in places):
-        raise MissingError("No site has a position.", "callsift import sites FILE")
+        raise MissingDataError("No site has a position.", "callsift import sites FILE")
     survey = surveys.read_if_any(catalogue, request.states, request.campaign)
     for state in request.states:
         its = survey if survey and survey.has_sites_of(state.target) else None
@@ -79,7 +79,7 @@ def geojson(request: Request) -> str:
             }
             geometry = None if site.latitude is None else point
             features.append({"type": "Feature", "geometry": geometry, "properties": properties})
-    with write_whole_text(request.file(".geojson", ".json")) as file:
+    with write_text_atomically(request.file(".geojson", ".json")) as file:
         json.dump(
             {"type": "FeatureCollection", "features": features}, file, ensure_ascii=False, indent=1
         )

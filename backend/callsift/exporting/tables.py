@@ -7,22 +7,22 @@ from pathlib import Path
 import numpy as np
 
 from callsift.core.errors import CallsiftError
-from callsift.core.nouns import Recording, Role
+from callsift.core.nouns import Recording, RecordingRole
 from callsift.core.text import counted
 from callsift.core.units import SECOND, Floats
 from callsift.exporting.detections import Detection, Detections
-from callsift.exporting.request import Request
+from callsift.exporting.request import ExportRequest
 from callsift.formats import analyzer_embeddings, audacity, label_csv, parquet, raven, spreadsheets
-from callsift.formats.file_names import of_recording, unique
-from callsift.formats.label_rows import History, Mark
-from callsift.learning.labels import last_words
+from callsift.formats.file_names import recording_file_name, unique_names
+from callsift.formats.label_rows import LabelRow, VerdictHistory
+from callsift.learning.labels import latest_opinions
 from callsift.store import recordings, verdicts
 from callsift.store.archive import Archive
 
 _PLACE = {"file": str, "start_s": float, "end_s": float, "site": str, "time": str}
 
 
-def detections(request: Request) -> str:
+def detections(request: ExportRequest) -> str:
     columns = {"target": str, **_PLACE, "score": float, "confidence": float, "label": str}
     path, found = request.file(".csv", ".parquet"), Detections(request)
     rows = (
@@ -43,14 +43,14 @@ def detections(request: Request) -> str:
     return f"Wrote {counted(count, 'detection')} to {path}. {found.summary()}"
 
 
-def labels(request: Request) -> str:
+def labels(request: ExportRequest) -> str:
     catalogue, marks = request.catalogue, []
     for state in request.states:
         details = verdicts.details(catalogue, state.target)
-        given = last_words(
+        given = latest_opinions(
             verdicts.standing(catalogue, state.target, as_of=state.last_verdict, without=())
         )
-        sources = recordings.some(catalogue, (verdict.segment.recording for verdict in given))
+        sources = recordings.by_id(catalogue, (verdict.segment.recording for verdict in given))
         for verdict in sorted(
             given, key=lambda v: (v.segment, v.overrides, v.hearing, v.annotator)
         ):
@@ -60,7 +60,7 @@ def labels(request: Request) -> str:
                 verdict.segment.start_us / SECOND,
                 verdict.segment.end_us / SECOND,
             )
-            history = History(
+            history = VerdictHistory(
                 its.given_at,
                 its.seconds_spent,
                 its.note,
@@ -69,7 +69,7 @@ def labels(request: Request) -> str:
                 verdict.hearing,
             )
             marks.append(
-                Mark(
+                LabelRow(
                     request.out,
                     0,
                     *place,
@@ -84,11 +84,11 @@ def labels(request: Request) -> str:
     return f"Wrote {counted(len(marks), 'verdict')} to {request.out}."
 
 
-def raven_tables(request: Request) -> str:
+def raven_tables(request: ExportRequest) -> str:
     catalogue = request.catalogue
 
     def write(path: Path, found: Iterable[Detection]) -> int:
-        def rows() -> Iterator[tuple[Mark, float, float]]:
+        def rows() -> Iterator[tuple[LabelRow, float, float]]:
             elapsed_s = 0.0  # Raven's times run on from file to file
             for source, its in groupby(found, lambda each: each.recording):
                 top_hz = min(
@@ -103,7 +103,7 @@ def raven_tables(request: Request) -> str:
     return _per_recording(request, ".callsift.selections.txt", write, can_join=True)
 
 
-def audacity_tracks(request: Request) -> str:
+def audacity_tracks(request: ExportRequest) -> str:
     return _per_recording(
         request,
         ".callsift.txt",
@@ -112,7 +112,7 @@ def audacity_tracks(request: Request) -> str:
     )
 
 
-def embeddings(request: Request) -> str:
+def embeddings(request: ExportRequest) -> str:
     archive, pool = Archive(request.catalogue).require_segments(), request.pool()
 
     def rows() -> Iterator[tuple[str, float, float, str, str | None, Floats]]:
@@ -120,7 +120,7 @@ def embeddings(request: Request) -> str:
             for start in range(0, part.size, 5000):
                 ids = part.at(np.arange(start, min(start + 5000, part.size)))
                 segments = archive.segments(ids)
-                sources = recordings.some(request.catalogue, (each.recording for each in segments))
+                sources = recordings.by_id(request.catalogue, (each.recording for each in segments))
                 for segment, values in zip(segments, archive.rows(ids).embeddings(), strict=True):
                     yield *_place(sources[segment.recording], *segment[1:]), values
 
@@ -145,8 +145,8 @@ def _place(
     )
 
 
-def _mark(found: Detection) -> Mark:
-    return Mark(
+def _mark(found: Detection) -> LabelRow:
+    return LabelRow(
         Path(),
         0,
         str(found.recording.path),
@@ -162,7 +162,7 @@ def _is_parquet(path: Path) -> bool:
 
 
 def _per_recording(
-    request: Request,
+    request: ExportRequest,
     ending: str,
     write: Callable[[Path, Iterable[Detection]], int],
     *,
@@ -177,8 +177,8 @@ def _per_recording(
         rows = counted(write(request.out, found), "row")
         return f"Wrote {rows} to {request.out}. {found.summary()}"
     folder, written = request.fresh_folder(f"*{ending}"), 0
-    every = recordings.every(request.catalogue, Role.ARCHIVE)
-    names = unique(map(of_recording, every))
+    every = recordings.every(request.catalogue, RecordingRole.ARCHIVE)
+    names = unique_names(map(recording_file_name, every))
     paths = {each.id: folder / f"{name}{ending}" for each, name in zip(every, names, strict=True)}
     folder.mkdir(parents=True, exist_ok=True)
     for number, its in groupby(found, lambda each: each.recording.id):

@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from callsift.core.errors import CallsiftError
-from callsift.core.files import write_whole_text
+from callsift.core.files import write_text_atomically
 from callsift.core.units import Floats
-from callsift.formats.embedding_sources import Track, Vectors, from_text
+from callsift.formats.embedding_sources import EmbeddingSource, Vectors, from_text
 
 TEXT_ENDING = re.compile(r"(\.birdnet)?(\.embeddings)?\.txt$", re.IGNORECASE)
 
@@ -17,7 +17,7 @@ _HEADER = re.compile(rb'(\xef\xbb\xbf)?"?file_path"?,"?start"?,"?end"?,"?embeddi
 _ROW = re.compile(rb'"?(.+?)"?,([\d.]+),([\d.]+),"')
 
 
-def text_track(path: Path) -> Track:
+def text_source(path: Path) -> EmbeddingSource:
     def rows() -> Iterator[tuple[int, bytes, bytes, bytes]]:
         with path.open("rb") as file:
             for number, line in enumerate(file, 1):
@@ -26,7 +26,7 @@ def text_track(path: Path) -> Track:
                     yield number, start, end, values
 
     recording = str(path.with_name(TEXT_ENDING.sub("", path.name)))
-    return Track(path, recording, lambda: from_text(path, rows()))
+    return EmbeddingSource(path, recording, lambda: from_text(path, rows()))
 
 
 def is_csv(path: Path) -> bool:
@@ -34,7 +34,7 @@ def is_csv(path: Path) -> bool:
         return bool(_HEADER.fullmatch(file.readline(100)))
 
 
-def csv_tracks(path: Path) -> list[Track]:
+def csv_sources(path: Path) -> list[EmbeddingSource]:
     """One pass notes where each recording's rows lie. They need not be together."""
     stretches: dict[bytes, list[list[int]]] = {}  # first byte, first line, lines
     with path.open("rb") as file:
@@ -49,7 +49,7 @@ def csv_tracks(path: Path) -> list[Track]:
                 stretches[name][-1][2] += 1
             position, previous = position + len(line), name
     return [
-        Track(path, name.decode(errors="replace"), partial(_read_csv, path, its))
+        EmbeddingSource(path, name.decode(errors="replace"), partial(_read_csv, path, its))
         for name, its in stretches.items()
     ]
 
@@ -68,7 +68,7 @@ def _read_csv(path: Path, stretches: list[list[int]]) -> Iterator[Vectors]:
 
 def write_csv(path: Path, rows: Iterable[tuple[str, float, float, Floats]]) -> int:
     texts = ((*place, ",".join(map("{:.7g}".format, values.tolist()))) for *place, values in rows)
-    with write_whole_text(path) as file:
+    with write_text_atomically(path) as file:
         file.write("file_path,start,end,embedding\n")
         count = 0
         for name, start, end, values in texts:

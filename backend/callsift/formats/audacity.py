@@ -7,7 +7,7 @@ from pathlib import Path
 
 from callsift.core.nouns import Answer
 from callsift.formats import spreadsheets, tables
-from callsift.formats.label_rows import Mark, Marker
+from callsift.formats.label_rows import LabelRow, LabelRowReader
 from callsift.formats.tables import Table
 
 _DOUBT = re.compile(r"(.+) \((?:(negative|unsure)|predicted (\d\.\d+))\)")  # as `write` adds it
@@ -17,8 +17,8 @@ def table_in(path: Path) -> Table | None:
     return tables.read_headless(path, columns=4) if path.suffix.lower() == ".txt" else None
 
 
-def read(table: Table) -> Iterator[Mark]:
-    marker = Marker(table)
+def read(table: Table) -> Iterator[LabelRow]:
+    marker = LabelRowReader(table)
     for row in table.rows():
         if row.text(0) == "\\":
             continue  # the frequencies of the label above
@@ -39,10 +39,10 @@ def read(table: Table) -> Iterator[Mark]:
         yield mark
 
 
-def write(path: Path, marks: Iterable[Mark]) -> int:
+def write(path: Path, marks: Iterable[LabelRow]) -> int:
     """Only a confirmed call has the bare name, so no other can be imported as one."""
 
-    def label(mark: Mark) -> str:
+    def label(mark: LabelRow) -> str:
         doubt = mark.answer or f"predicted {mark.confidence:.2f}"
         return mark.names[0] if mark.answer == Answer.POSITIVE else f"{mark.names[0]} ({doubt})"
 

@@ -21,7 +21,7 @@ class Vectors:
 
 
 @dataclass(frozen=True)
-class Track:
+class EmbeddingSource:
     """One recording's embeddings, read when asked for."""
 
     source: Path

@@ -11,18 +11,18 @@ _LONGEST_BYTES = 100
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 
 
-def safe(text: str) -> str:
+def safe_name(text: str) -> str:
     name = re.sub(r"[^\w .+()'-]", "_", text).encode()[:_LONGEST_BYTES].decode(errors="ignore")
     name = name.lstrip(" .-").rstrip(" .")
     return f"_{name}" if not name or _DEVICE.match(name) else name
 
 
-def of_recording(recording: Recording) -> str:
+def recording_file_name(recording: Recording) -> str:
     """For an exported table, less its ending."""
-    return f"{safe(recording.site.name)}/{safe(recording.path.stem)}"
+    return f"{safe_name(recording.site.name)}/{safe_name(recording.path.stem)}"
 
 
-def unique(names: Iterable[str]) -> Iterator[str]:
+def unique_names(names: Iterable[str]) -> Iterator[str]:
     """Numbered where they would clash, even only in letter case."""
     taken: set[str] = set()
     for name in names:

@@ -14,8 +14,8 @@ import numpy as np
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Answer
 from callsift.encoders import Encoder
-from callsift.formats.embedding_sources import ROWS_AT_ONCE, Track, Vectors
-from callsift.formats.label_rows import Mark
+from callsift.formats.embedding_sources import ROWS_AT_ONCE, EmbeddingSource, Vectors
+from callsift.formats.label_rows import LabelRow
 
 DATABASE = "hoplite.sqlite"
 
@@ -47,7 +47,7 @@ _NEW = _Schema(
 )
 
 
-def tracks(database: Path, encoder: Encoder) -> list[Track]:
+def sources(database: Path, encoder: Encoder) -> list[EmbeddingSource]:
     from usearch.index import Index
 
     schema = _schema(database)
@@ -74,15 +74,18 @@ def tracks(database: Path, encoder: Encoder) -> list[Track]:
             yield Vectors(values, np.array([times for *times, _ in chunk], np.float64))
 
     listed = _query(database, schema.recordings)
-    return [Track(database, str(name), partial(read, number), speed) for number, name in listed]
+    return [
+        EmbeddingSource(database, str(name), partial(read, number), speed)
+        for number, name in listed
+    ]
 
 
-def annotations(database: Path) -> Iterator[Mark]:
+def annotations(database: Path) -> Iterator[LabelRow]:
     schema = _schema(database)
     for number, recording, offsets, label, kind in _query(database, schema.annotations):
         start_s, end_s = np.frombuffer(offsets, schema.offsets)[:2].tolist()
         place = database, number, recording, start_s, end_s
-        yield Mark(*place, (str(label),), _ANSWERS.get(kind), is_verdict=True)
+        yield LabelRow(*place, (str(label),), _ANSWERS.get(kind), is_verdict=True)
 
 
 def _checked_speed(database: Path, metadata: dict[str, Any], encoder: Encoder) -> float | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from callsift.core.nouns import Answer
-from callsift.formats.label_rows import Mark, Marker
+from callsift.formats.label_rows import LabelRow, LabelRowReader
 from callsift.formats.tables import Table
 
 _AUTOMATIC = ("autoid", "top1match", "commonname", "scientificname")
@@ -15,11 +15,11 @@ def is_header(header: set[str]) -> bool:
     return {"infile", "offset", "duration"} <= header
 
 
-def read(table: Table) -> Iterator[Mark]:
+def read(table: Table) -> Iterator[LabelRow]:
     path = [table.column(name) for name in ("indir", "folder", "infile")]
     offset, duration, manual = map(table.column, ("offset", "duration", "manualid"))
     automatic = list(map(table.column, _AUTOMATIC))
-    marker = Marker(table)
+    marker = LabelRowReader(table)
     for row in table.rows():
         recording = "/".join(filter(None, map(row.text, path)))
         start_s = row.seconds(offset)

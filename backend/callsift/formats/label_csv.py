@@ -7,7 +7,7 @@ from pathlib import Path
 from callsift.core.nouns import Answer
 from callsift.core.text import fold
 from callsift.formats import spreadsheets
-from callsift.formats.label_rows import ANSWERS, History, Mark, Marker
+from callsift.formats.label_rows import ANSWERS, LabelRow, LabelRowReader, VerdictHistory
 from callsift.formats.tables import Row, Table, heading
 
 _FILE = ("file", "filepath", "filename", "path", "recording")
@@ -22,13 +22,13 @@ def is_header(header: set[str]) -> bool:
     return bool(header & set(_START) and header & set(_END))
 
 
-def read(table: Table) -> Iterator[Mark]:
+def read(table: Table) -> Iterator[LabelRow]:
     file, start, end = (table.column(*names) for names in (_FILE, _START, _END))
     labels, review = list(map(table.column, _LABELS)), None
     if (target := table.column("target")) is not None:  # from `search`, where label is a verdict
         labels, review = [target], table.column("verdict", "label")
     history = {name: table.column(heading(name)) for name in _HISTORY}
-    marker = Marker(table, review=review)
+    marker = LabelRowReader(table, review=review)
     for row in table.rows():
         if file is not None and not row.text(file):
             raise row.error("it names no recording.")
@@ -39,7 +39,7 @@ def read(table: Table) -> Iterator[Mark]:
         )
 
 
-def _history(row: Row, columns: dict[str, int | None]) -> History:
+def _history(row: Row, columns: dict[str, int | None]) -> VerdictHistory:
     def is_yes(name: str) -> bool:
         return ANSWERS.get(fold(row.text(columns[name]))) == Answer.POSITIVE
 
@@ -47,7 +47,7 @@ def _history(row: Row, columns: dict[str, int | None]) -> History:
     hearing = row.number(columns["hearing"]) if row.optional(columns["hearing"]) else 1
     if hearing not in range(1, _MOST_HEARINGS + 1):
         raise row.error(f"its hearing must be a whole number from 1 to {_MOST_HEARINGS}.")
-    return History(
+    return VerdictHistory(
         given_at=row.optional(columns["given_at"]),
         seconds_spent=row.number(spent) if row.optional(spent) else None,
         note=None if note in ("", "NA") else note,  # R writes an empty cell back as NA.
@@ -57,8 +57,8 @@ def _history(row: Row, columns: dict[str, int | None]) -> History:
     )
 
 
-def write(path: Path, marks: Iterable[Mark]) -> None:
-    def row(mark: Mark) -> list[object]:
+def write(path: Path, marks: Iterable[LabelRow]) -> None:
+    def row(mark: LabelRow) -> list[object]:
         past = mark.history
         flags = ("yes" if flag else None for flag in (past.overrides, past.left_out))
         said = (

@@ -28,7 +28,7 @@ _SCORE = re.compile(r"confidence|score|logit|probability|^conf$|probs?$")
 
 
 @dataclass(frozen=True)
-class History:
+class VerdictHistory:
     """What an exported verdict carries besides its answer."""
 
     given_at: str | None = None
@@ -40,7 +40,7 @@ class History:
 
 
 @dataclass(frozen=True)
-class Mark:
+class LabelRow:
     """A stretch of a recording, and what someone or something called it."""
 
     source: Path
@@ -54,13 +54,13 @@ class Mark:
     annotator: str | None = None
     is_verdict: bool = False  # on the stretch as a whole, rather than a box round a call
     fingerprint: str | None = None  # of its recording
-    history: History = History()
+    history: VerdictHistory = VerdictHistory()
 
     def error(self, problem: str) -> BadRowError:
         return BadRowError(self.source, self.line, problem)
 
 
-class Marker:
+class LabelRowReader:
     """Makes marks of a table's rows. Scores make it a machine's, until a person reviews it."""
 
     def __init__(self, table: Table, *, review: int | None = None) -> None:
@@ -72,7 +72,7 @@ class Marker:
 
     def mark(
         self, row: Row, recording: str | None, start_s: float, end_s: float, *names: str
-    ) -> Mark:
+    ) -> LabelRow:
         if end_s < start_s:
             raise row.error(f"it ends at {end_s:g} s, before it starts at {start_s:g} s.")
         # People write words there: "high", "certain".
@@ -81,7 +81,7 @@ class Marker:
         answer = Answer.POSITIVE if confidence is None else None
         if self._review is not None:
             answer = _answer(row, self._review)
-        return Mark(
+        return LabelRow(
             *(row.table.path, row.line, recording, start_s, end_s),
             *(tuple(name for name in names if name), answer, confidence),
             *(row.optional(self._annotator), self._review is not None),

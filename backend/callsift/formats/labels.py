@@ -5,7 +5,7 @@ from pathlib import Path
 
 from callsift.core.errors import CallsiftError
 from callsift.formats import audacity, hoplite, kaleidoscope, label_csv, raven, tables
-from callsift.formats.label_rows import Mark
+from callsift.formats.label_rows import LabelRow
 
 CLIPS_INDEX = "clips-index.csv"  # where each exported clip came from
 NAMES = re.compile(r"^[^~].*\.(txt|csv|tsv|xlsx)$|^hoplite\.sqlite$", re.IGNORECASE)
@@ -21,7 +21,7 @@ class NotLabelsError(CallsiftError):
     pass
 
 
-def read(path: Path) -> list[Mark]:
+def read(path: Path) -> list[LabelRow]:
     if path.name == hoplite.DATABASE:
         return list(hoplite.annotations(path))
     if table := tables.read(path, lambda header: any(kind.is_header(header) for kind in _TABLES)):

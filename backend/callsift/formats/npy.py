@@ -9,19 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from callsift.core.errors import CallsiftError
-from callsift.formats.embedding_sources import ROWS_AT_ONCE, Track, Vectors
+from callsift.formats.embedding_sources import ROWS_AT_ONCE, EmbeddingSource, Vectors
 
 _ADDED_TO_NAME = re.compile(r"([._](birdnet|embeddings?))*\.npy$", re.IGNORECASE)
 
 
-def track(path: Path) -> Track:
+def source(path: Path) -> EmbeddingSource:
     def read() -> Iterator[Vectors]:
         rows = _mapped(path)
         for start in range(0, len(rows), ROWS_AT_ONCE):
             yield Vectors(np.array(rows[start : start + ROWS_AT_ONCE], np.float32), None)
 
     recording = str(path.with_name(_ADDED_TO_NAME.sub("", path.name)))
-    return Track(path, recording, read, untimed_rows=len(_mapped(path)))
+    return EmbeddingSource(path, recording, read, untimed_rows=len(_mapped(path)))
 
 
 def _mapped(path: Path) -> NDArray[Any]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from callsift.core.errors import CallsiftError
 from callsift.formats import spreadsheets
-from callsift.formats.label_rows import Mark, Marker
+from callsift.formats.label_rows import LabelRow, LabelRowReader
 from callsift.formats.tables import Table
 
 _BEGIN, _END = ("begintimes", "begintime"), ("endtimes", "endtime")
@@ -23,18 +23,18 @@ def is_header(header: set[str]) -> bool:
     return bool(header & set(_BEGIN) and header & set(_END))
 
 
-def read(table: Table) -> Iterator[Mark]:
+def read(table: Table) -> Iterator[LabelRow]:
     begin, end = table.column(*_BEGIN), table.column(*_END)
     file, offset = table.column("beginpath", "beginfile"), table.column("fileoffsets", "fileoffset")
     labels = [column for name in _LABELS if (column := table.column(name)) is not None]
-    marker, rows = Marker(table), list(table.rows())
+    marker, rows = LabelRowReader(table), list(table.rows())
     if offset is None and len({row.text(file) for row in rows}) > 1:
         raise CallsiftError(
             f"{table.path} covers several recordings but has no 'File Offset (s)' column, so its "
             "times could run on from file to file. Add that measurement in Raven."
         )
     # A selection has a row for each view, and may be annotated in only one of them.
-    selections: dict[tuple[str, float, float], list[Mark]] = {}
+    selections: dict[tuple[str, float, float], list[LabelRow]] = {}
     for row in rows:
         start_s, end_s = row.seconds(begin), row.seconds(end)
         shift = 0 if offset is None else row.seconds(offset) - start_s
@@ -48,7 +48,7 @@ def read(table: Table) -> Iterator[Mark]:
         yield from {(mark.names, mark.answer, mark.annotator): mark for mark in named}.values()
 
 
-def write(path: Path, marks: Iterable[tuple[Mark, float, float]]) -> int:
+def write(path: Path, marks: Iterable[tuple[LabelRow, float, float]]) -> int:
     """Each with the seconds of the files before its own, and the top of its box in Hz."""
     rows = (
         [

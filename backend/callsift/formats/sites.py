@@ -5,7 +5,7 @@ from pathlib import Path
 
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Site
-from callsift.core.text import checked_name, fold, plain
+from callsift.core.text import checked_name, fold, normalised
 from callsift.core.zones import zone_name
 from callsift.formats import tables
 from callsift.formats.tables import BadRowError, Row
@@ -75,7 +75,7 @@ def _degrees(row: Row, column: int | None, poles: str, most: int) -> float | Non
     if not (typed := row.optional(column)):
         return None
     # Not a final O, which is west in Spanish and east in German.
-    text = plain(re.sub(r"º|o(?= ?[\dNSEW])", "°", typed))
+    text = normalised(re.sub(r"º|o(?= ?[\dNSEW])", "°", typed))
     found = _DEGREES.fullmatch(text.replace(",", ".").upper())
     if not found:
         value = row.number(column)

@@ -7,7 +7,7 @@ from io import StringIO
 from pathlib import Path
 from typing import TextIO
 
-from callsift.core.files import write_whole_text
+from callsift.core.files import write_text_atomically
 
 Rows = Iterable[Sequence[object]]
 
@@ -29,7 +29,7 @@ def text(columns: Sequence[str], rows: Rows) -> str:
 
 
 def write(path: Path, columns: Sequence[str], rows: Rows, separator: str = ",") -> int:
-    with write_whole_text(path) as file:
+    with write_text_atomically(path) as file:
         return dump(file, columns, rows, separator)
 
 

@@ -14,7 +14,7 @@ from itertools import chain, dropwhile, islice
 from pathlib import Path
 
 from callsift.core.errors import CallsiftError
-from callsift.core.text import fold, listed, plain, seconds_in
+from callsift.core.text import fold, normalised, parse_seconds, quoted_list
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +65,7 @@ class Table:
         """So that a column under a title that is not understood is missed at once."""
         unread = sorted(set(range(len(self.titles))) - set(read))
         if titles := [self.titles[column].strip() for column in unread if self.header[column]]:
-            log.warning("Columns that were not read: %s.", listed(titles, 20))
+            log.warning("Columns that were not read: %s.", quoted_list(titles, 20))
 
     def rows(self) -> Iterator["Row"]:
         for line, cells in self.lines:
@@ -92,7 +92,7 @@ class Table:
     @cached_property
     def shows_seconds(self) -> bool:
         """A spreadsheet takes a typed 1:15 for 01:15:00, so such times all end in :00."""
-        return any(_WITH_SECONDS.fullmatch(plain(c)) for _, cells in self.lines for c in cells)
+        return any(_WITH_SECONDS.fullmatch(normalised(c)) for _, cells in self.lines for c in cells)
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ class Row:
 
     def number(self, column: int | None) -> float:
         typed = self.text(column)
-        text = plain(typed).replace(" ", "").lower().removesuffix("s")
+        text = normalised(typed).replace(" ", "").lower().removesuffix("s")
         text, scale = text.removesuffix("%"), 100 if text.endswith("%") else 1
         group = _ONE_GROUP.fullmatch(text)
         if group and (group[1], self.table.decimal_mark) in ((",", None), (".", ",")):
@@ -131,8 +131,8 @@ class Row:
         return float(text) / scale
 
     def seconds(self, column: int | None) -> float:
-        text = plain(self.text(column))
-        value = seconds_in(text) if ":" in text else None
+        text = normalised(self.text(column))
+        value = parse_seconds(text) if ":" in text else None
         if value and (short := _WHOLE_MINUTES.fullmatch(text)) and not self.table.shows_seconds:
             raise self.error(
                 f"{self._described(column)} could be {value:g} s, or {short[1]} in minutes and "
@@ -167,7 +167,9 @@ def read_headless(path: Path, columns: int) -> Table | None:
     """The table whose rows start with two numbers, if there is one."""
     for separator, lines in _readings(path):
         top = list(islice(lines, _LINES_ABOVE_HEADER))
-        numbers = [sum(bool(_NUMERIC.fullmatch(plain(c))) for c in cells[:2]) for _, cells in top]
+        numbers = [
+            sum(bool(_NUMERIC.fullmatch(normalised(c))) for c in cells[:2]) for _, cells in top
+        ]
         if not top or 2 in numbers:
             # A row with only one is a bad row if it has a label too, and otherwise a title.
             pairs = zip(top, numbers, strict=True)

@@ -7,7 +7,7 @@ from callsift.store import sites
 from callsift.store.catalogue import Catalogue
 
 
-def take_sites(catalogue: Catalogue, described: Sequence[Site]) -> None:
+def import_sites(catalogue: Catalogue, described: Sequence[Site]) -> None:
     with catalogue.transaction():
         for site in described:
             sites.describe(catalogue, site)

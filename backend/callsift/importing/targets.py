@@ -9,7 +9,7 @@ from callsift.store import targets
 from callsift.store.catalogue import Catalogue
 
 
-def take_targets(catalogue: Catalogue, path: Path) -> tuple[list[str], list[str]]:
+def import_targets(catalogue: Catalogue, path: Path) -> tuple[list[str], list[str]]:
     """The names that were described, and those that match no target."""
     known = {label_key(target.name): target for target in targets.every(catalogue)}
     rows = target_table.read(path)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from callsift.core.campaigns import Campaign, PlanOptions, Team
 from callsift.core.errors import CallsiftError
-from callsift.core.locks import patiently
+from callsift.core.locks import blocking_lock
 from callsift.core.nouns import Target
 from callsift.core.text import checked_name, fold
 from callsift.learning import plans
@@ -26,7 +26,7 @@ def open_campaign(
     name = name and checked_name(name, "campaign")
     if options.metric and options.round:
         raise CallsiftError("A campaign ranks by --metric or by --round, not both.")
-    with patiently(catalogue.folder, "campaigns"):
+    with blocking_lock(catalogue.folder, "campaigns"):
         alike = [
             each
             for each in campaigns.every(catalogue)

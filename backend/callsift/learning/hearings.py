@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from callsift.core.nouns import Answer, Segment
-from callsift.learning.labels import last_words
+from callsift.learning.labels import latest_opinions
 from callsift.learning.state import TargetState
 
 # Second hearings take a small share of the questions until they begin to catch slips.
@@ -45,7 +45,7 @@ def due(
     answers: defaultdict[Segment, list[Answer]] = defaultdict(list)
     for verdict in state.verdicts:
         answers[verdict.segment].append(verdict.answer)
-    reviewed = {verdict.segment for verdict in last_words(state.verdicts) if verdict.overrides}
+    reviewed = {verdict.segment for verdict in latest_opinions(state.verdicts) if verdict.overrides}
     recent = {verdict.segment for verdict in state.verdicts[-_FRESH_IN_MIND:]}
 
     def is_open(segment: Segment) -> bool:

@@ -12,7 +12,7 @@ Labels = dict[Segment, Answer]
 _VOTES = {Answer.POSITIVE: 1, Answer.NEGATIVE: -1, Answer.UNSURE: 0}
 
 
-def last_words(verdicts: Iterable[Verdict]) -> list[Verdict]:
+def latest_opinions(verdicts: Iterable[Verdict]) -> list[Verdict]:
     """Return the latest verdict of each opinion. Skips are left out."""
     last = {verdict.opinion: verdict for verdict in verdicts if verdict.answer in VERDICTS}
     return list(last.values())
@@ -21,7 +21,7 @@ def last_words(verdicts: Iterable[Verdict]) -> list[Verdict]:
 def resolve(verdicts: Iterable[Verdict]) -> Labels:
     """The majority of the reviewers if there are any, and else of all. A tie is `unsure`."""
     margins: dict[bool, Counter[Segment]] = {False: Counter(), True: Counter()}
-    for verdict in last_words(verdicts):
+    for verdict in latest_opinions(verdicts):
         margins[verdict.overrides][verdict.segment] += _VOTES[verdict.answer]
     return {
         segment: Answer.POSITIVE if margin > 0 else Answer.NEGATIVE if margin else Answer.UNSURE
@@ -48,7 +48,7 @@ def agreement(
     pairs: Counter[int] = Counter()  # by how many of the two are positive
     for verdicts in verdicts_by_target:
         by_segment = defaultdict(list)
-        for verdict in last_words(verdicts):
+        for verdict in latest_opinions(verdicts):
             # Reviews and later hearings are of doubtful clips, so they would understate it.
             if not verdict.overrides and verdict.hearing == 1 and verdict.answer != Answer.UNSURE:
                 by_segment[verdict.segment].append(verdict)

@@ -39,7 +39,7 @@ class QuestionQueue:
         self._archive = archive
         self._rounds, self._scans = ThreadPoolExecutor(1, "rounds"), ThreadPoolExecutor(1, "scans")
         self._coming: dict[Target, Future[None]] = {}
-        self._stocktaking: dict[Target, Future[None]] = {}
+        self._measurements: dict[Target, Future[None]] = {}
         self._scanning: Future[list[Target]] | None = None
         self._states: dict[Target, TargetState] = {}
         self._ready: dict[Target, list[Question]] = {}
@@ -95,7 +95,7 @@ class QuestionQueue:
         for target, future in list(self._coming.items()):
             if future.done():
                 self._coming.pop(target).result()
-        for future in list(self._stocktaking.values()):
+        for future in list(self._measurements.values()):
             if (future.done() or seconds is None) and not future.cancelled():
                 future.result()
 
@@ -149,10 +149,10 @@ class QuestionQueue:
             pool = pool.only(self._shortlists[target])
         state = self._learn(target)
         self._ready[target] = self.plan.rank(state, pool)
-        if earlier := self._stocktaking.get(target):
+        if earlier := self._measurements.get(target):
             earlier.cancel()
-        self._stocktaking[target] = self._scans.submit(
-            self.plan.take_stock, state, lambda: self._closing and self._needs_shortlists()
+        self._measurements[target] = self._scans.submit(
+            self.plan.measure_progress, state, lambda: self._closing and self._needs_shortlists()
         )
 
     def _playable(self, pool: Pool) -> Pool:

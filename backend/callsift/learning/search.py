@@ -8,7 +8,7 @@ from pathlib import Path
 from callsift.core.campaigns import PlanOptions
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Answer, Example, Target
-from callsift.core.options import Key
+from callsift.core.options import GroupKey
 from callsift.core.units import SECOND
 from callsift.learning.state import StoredTargetState, TargetState
 from callsift.ranking import scan
@@ -36,7 +36,7 @@ class Match:
 
 
 @dataclass(frozen=True)
-class Found:
+class TargetRanking:
     state: TargetState
     example: Example | None  # if the ranking is by that one alone
     scorer: Scorer
@@ -53,22 +53,26 @@ def target_states(
 
 
 def scorer_for(state: TargetState, options: PlanOptions) -> Scorer:
-    by_distance = options.metric or Key.EXAMPLE in options.per
+    by_distance = options.metric or GroupKey.EXAMPLE in options.per
     return state.nearness(options.metric) if by_distance else state.scorer()
 
 
-def find(states: Sequence[TargetState], grouping: Grouping, options: PlanOptions) -> list[Found]:
+def find(
+    states: Sequence[TargetState], grouping: Grouping, options: PlanOptions
+) -> list[TargetRanking]:
     """In one pass over the archive, however many targets and examples there are."""
     lists: list[tuple[TargetState, Example | None, Scorer]] = []
     for state in states:
         scorer = scorer_for(state, options)
-        if Key.EXAMPLE in options.per:
+        if GroupKey.EXAMPLE in options.per:
             lists += [(state, *pair) for pair in zip(state.examples, scorer.split(), strict=True)]
         else:
             lists.append((state, None, scorer))
     scorers = [scorer for *_, scorer in lists]
-    rankings = scan.best_apart(states[0].archive, grouping.pool, scorers, options.top or 1)
-    return [Found(*each, ranking) for each, ranking in zip(lists, rankings, strict=True)]
+    rankings = scan.best_without_overlaps(
+        states[0].archive, grouping.pool, scorers, options.top or 1
+    )
+    return [TargetRanking(*each, ranking) for each, ranking in zip(lists, rankings, strict=True)]
 
 
 def search(catalogue: Catalogue, targets: Sequence[Target], options: PlanOptions) -> list[Match]:
@@ -79,10 +83,10 @@ def search(catalogue: Catalogue, targets: Sequence[Target], options: PlanOptions
     return [match for each in found for match in _matches(catalogue, each, grouping)]
 
 
-def _matches(catalogue: Catalogue, found: Found, grouping: Grouping) -> list[Match]:
+def _matches(catalogue: Catalogue, found: TargetRanking, grouping: Grouping) -> list[Match]:
     state, ranking = found.state, found.ranking
     segments = state.archive.segments(ranking.ids)
-    sources = recordings.some(catalogue, (segment.recording for segment in segments))
+    sources = recordings.by_id(catalogue, (segment.recording for segment in segments))
     sureness = (
         confidences(state.round, state.archive.rows(ranking.ids)) if state.has_labels else None
     )

@@ -78,7 +78,7 @@ class TaskSupply:
             if not question:
                 return
             opinions = self._plan.campaign.team.opinions(number) if question.hearing == 1 else 1
-            self._publish(tasks.intend(self._catalogue, self._project, question, opinions))
+            self._publish(tasks.create(self._catalogue, self._project, question, opinions))
 
     def _reopened_for_another(self, question: Question, active: Set[str]) -> bool:
         """Give a further hearing to someone who has not heard the clip, if they are at work.

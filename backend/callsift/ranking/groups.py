@@ -7,10 +7,10 @@ from datetime import datetime, timedelta
 
 from callsift.core.errors import CallsiftError
 from callsift.core.framing import IDS_A_RECORDING, Framing, segment_id
-from callsift.core.nouns import Recording, Role
-from callsift.core.options import Key
+from callsift.core.nouns import Recording, RecordingRole
+from callsift.core.options import GroupKey
 from callsift.core.selection import Selection, night_of
-from callsift.core.text import counted, fold, listed
+from callsift.core.text import counted, fold, quoted_list
 from callsift.store import recordings
 from callsift.store.catalogue import Catalogue
 from callsift.store.pool import Pool
@@ -20,16 +20,18 @@ log = logging.getLogger(__name__)
 Group = tuple[str, ...]  # a value for each key
 
 _NOON = 12 * 60
-_OF_PLACE: dict[Key, Callable[[Recording], str | None]] = {
-    Key.SITE: lambda recording: recording.site.name,
-    Key.REGION: lambda recording: recording.site.region,
-    Key.RECORDING: lambda recording: f"{recording.id} {recording.path.name}",
+_OF_PLACE: dict[GroupKey, Callable[[Recording], str | None]] = {
+    GroupKey.SITE: lambda recording: recording.site.name,
+    GroupKey.REGION: lambda recording: recording.site.region,
+    GroupKey.RECORDING: lambda recording: f"{recording.id} {recording.path.name}",
 }
-_OF_TIME: dict[Key, Callable[[datetime], str]] = {
-    Key.DAY: lambda local: local.date().isoformat(),
-    Key.NIGHT: lambda local: night_of(local).isoformat(),
-    Key.WEEK: lambda local: (local.date() - timedelta(local.weekday())).isoformat(),  # its Monday
-    Key.MONTH: lambda local: f"{local:%Y-%m}",
+_OF_TIME: dict[GroupKey, Callable[[datetime], str]] = {
+    GroupKey.DAY: lambda local: local.date().isoformat(),
+    GroupKey.NIGHT: lambda local: night_of(local).isoformat(),
+    GroupKey.WEEK: lambda local: (
+        local.date() - timedelta(local.weekday())
+    ).isoformat(),  # its Monday
+    GroupKey.MONTH: lambda local: f"{local:%Y-%m}",
 }
 
 
@@ -47,12 +49,12 @@ class Grouping:
             )
 
 
-def divide(catalogue: Catalogue, selection: Selection, keys: Sequence[Key] = ()) -> Grouping:
-    """`Key.EXAMPLE` divides scorers, not segments, so it is passed over here."""
-    keys = [key for key in keys if key != Key.EXAMPLE]
+def divide(catalogue: Catalogue, selection: Selection, keys: Sequence[GroupKey] = ()) -> Grouping:
+    """`GroupKey.EXAMPLE` divides scorers, not segments, so it is passed over here."""
+    keys = [key for key in keys if key != GroupKey.EXAMPLE]
     if selection == Selection() and not keys:
         return Grouping(Pool.everything(), [()], 0)
-    chosen = _at_places(recordings.every(catalogue, Role.ARCHIVE), selection, keys)
+    chosen = _at_places(recordings.every(catalogue, RecordingRole.ARCHIVE), selection, keys)
     by_time = selection.needs_time or any(key in _OF_TIME for key in keys)
     usable = [recording for recording in chosen if recording.is_timed or not by_time]
     framing = catalogue.framing
@@ -74,7 +76,9 @@ def divide(catalogue: Catalogue, selection: Selection, keys: Sequence[Key] = ())
 
 def by_hour(catalogue: Catalogue) -> Grouping:
     """By local date and hour."""
-    every = [each for each in recordings.every(catalogue, Role.ARCHIVE) if each.duration_us]
+    every = [
+        each for each in recordings.every(catalogue, RecordingRole.ARCHIVE) if each.duration_us
+    ]
     timed = [each for each in every if each.is_timed]
 
     def group(_: Recording, local: datetime) -> Group:
@@ -92,7 +96,7 @@ def _grouping(spans: list[tuple[int, int, Group]], untimed: int) -> Grouping:
 
 
 def _at_places(
-    every: list[Recording], selection: Selection, keys: Sequence[Key]
+    every: list[Recording], selection: Selection, keys: Sequence[GroupKey]
 ) -> list[Recording]:
     every = [recording for recording in every if recording.duration_us]
     sites = {recording.site for recording in every}
@@ -100,15 +104,15 @@ def _at_places(
         known = {fold(name): name for site in sites if (name := getattr(site, kind))}
         if unknown := [name for name in wanted if fold(name) not in known]:
             noun = "site" if kind == "name" else kind
-            remedy = f"Choose from {listed(sorted(known.values()), 20)}"
+            remedy = f"Choose from {quoted_list(sorted(known.values()), 20)}"
             raise CallsiftError(
                 f"No recording is from the {noun} '{unknown[0]}'. "
                 f"{remedy if known else 'Regions come from `callsift import sites`'}."
             )
     chosen = set(filter(selection.includes, sites))
-    if Key.REGION in keys and (homeless := sorted(s.name for s in chosen if not s.region)):
+    if GroupKey.REGION in keys and (homeless := sorted(s.name for s in chosen if not s.region)):
         raise CallsiftError(
-            f"These sites have no region: {listed(homeless)}. Give them one with "
+            f"These sites have no region: {quoted_list(homeless)}. Give them one with "
             "`callsift import sites`, or leave them out with --region."
         )
     return [recording for recording in every if recording.site in chosen]

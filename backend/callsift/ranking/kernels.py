@@ -68,7 +68,7 @@ def _merit(
 
 
 @_compiled
-def offer(
+def keep_best(
     merits: Floats,
     first_ids: Integers,
     counts: Integers,

@@ -9,7 +9,7 @@ from itertools import islice, tee
 import numpy as np
 
 from callsift.core.cluster import Cluster
-from callsift.core.concurrency import cores, mapped, one_blas_thread
+from callsift.core.concurrency import bounded_map, cores, one_blas_thread
 from callsift.core.units import Floats, Integers
 from callsift.ranking import kernels
 from callsift.ranking.scorers import Scorer
@@ -55,7 +55,7 @@ def scored(
         yield from map(score, archive.blocks(pool))
         return
     with ThreadPoolExecutor(threads) as workers, one_blas_thread():
-        yield from mapped(score, archive.blocks(pool), workers, 2 * threads)
+        yield from bounded_map(score, archive.blocks(pool), workers, 2 * threads)
 
 
 def _on_cluster(
@@ -66,7 +66,7 @@ def _on_cluster(
         _bundled(archive.blocks(pool), max(1, _BLOCKS_A_TASK // len(scorer.vectors)))
     )
     orders = ([(block.shard, block.first_rows, block.counts) for block in each] for each in bundles)
-    for merits in mapped(
+    for merits in bounded_map(
         partial(_score_elsewhere, scorer), orders, cluster.executor, cluster.width
     ):
         yield from zip(next(ours), merits, strict=True)
@@ -103,7 +103,7 @@ def best(
     for block, merits in scored(archive, pool, Scorer.joined(scorers), threads):
         if abandoned():
             break
-        kernels.offer(
+        kernels.keep_best(
             merits, block.first_ids, block.counts, block.groups, columns, edges, heaps, ids
         )
     groups = np.repeat(np.arange(len(sizes)), sizes)
@@ -111,14 +111,16 @@ def best(
     return [each[np.lexsort((each.ids, -each.merits, groups))] for each in rankings]
 
 
-def best_apart(archive: Archive, pool: Pool, scorers: Sequence[Scorer], top: int) -> list[Ranking]:
+def best_without_overlaps(
+    archive: Archive, pool: Pool, scorers: Sequence[Scorer], top: int
+) -> list[Ranking]:
     """The same, less any segment that overlaps a better one: that is one call, heard twice."""
     reach = archive.framing.reach
     rankings = best(archive, pool, scorers, top * (2 * reach + 1))
-    return [apart(ranking, reach, top) for ranking in rankings] if reach else rankings
+    return [without_overlaps(ranking, reach, top) for ranking in rankings] if reach else rankings
 
 
-def apart(ranking: Ranking, reach: int, top: int) -> Ranking:
+def without_overlaps(ranking: Ranking, reach: int, top: int) -> Ranking:
     covered: set[tuple[int, int]] = set()
     keep = []
     pairs = zip(ranking.groups.tolist(), ranking.ids.tolist(), strict=True)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from callsift.core.errors import MissingError
+from callsift.core.errors import MissingDataError
 from callsift.core.nouns import Recording, Segment
 from callsift.core.units import SECOND
 
@@ -55,7 +55,7 @@ class Gallery:
     clips: Sequence[Clip]
 
 
-Item = Text | Table | Figure | Gallery | MissingError
+Item = Text | Table | Figure | Gallery | MissingDataError
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,6 @@ class Section:
         for part in parts:
             try:
                 section.items.extend(part())
-            except MissingError as missing:
+            except MissingDataError as missing:
                 section.items.append(missing)
         return section

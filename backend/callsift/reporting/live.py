@@ -5,7 +5,7 @@ import threading
 from callsift.learning import plans
 from callsift.learning.search import target_states
 from callsift.reporting import page
-from callsift.reporting.report import Choices, Report
+from callsift.reporting.report import Report, ReportOptions
 from callsift.store import campaigns
 from callsift.store.catalogue import Catalogue
 
@@ -14,7 +14,7 @@ _one_at_a_time = threading.Lock()  # labelling needs the other cores
 
 def of_campaign(catalogue: Catalogue, number: int) -> str:
     campaign = campaigns.get(catalogue, number)
-    choices = Choices(campaign.name if plans.named(campaign.options.plan).is_survey else None)
+    choices = ReportOptions(campaign.name if plans.named(campaign.options.plan).is_survey else None)
     with _one_at_a_time:
         report = Report(catalogue, target_states(catalogue, campaign.targets, None), choices)
         return page.html(report.title, list(report.sections()))

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import jinja2
 
-from callsift.core.files import write_whole
+from callsift.core.files import write_atomically
 from callsift.core.text import rounded
 from callsift.formats import spreadsheets
-from callsift.formats.file_names import safe, unique
+from callsift.formats.file_names import safe_name, unique_names
 from callsift.reporting.document import Figure, Section, Table
 
 _MADE_BY_US = ".written-by-callsift"  # lists the files, so that a new report clears out just those
@@ -36,7 +36,7 @@ def html(title: str, sections: Sequence[Section]) -> str:
 def write(path: Path, title: str, sections: Sequence[Section]) -> Path:
     """Returns the folder of tables and figures."""
     folder, files = path.with_name(f"{path.stem}_files"), dict(_files(sections))
-    with write_whole(path) as file:
+    with write_atomically(path) as file:
         file.write(html(title, sections).encode())
     earlier = (
         (folder / _MADE_BY_US).read_text("utf-8").splitlines()
@@ -46,14 +46,14 @@ def write(path: Path, title: str, sections: Sequence[Section]) -> Path:
     for stale in (each for each in folder.glob("*") if each.name in earlier):
         stale.unlink()
     for name, content in {**files, _MADE_BY_US: "\n".join(files).encode()}.items():
-        with write_whole(folder / name) as file:
+        with write_atomically(folder / name) as file:
             file.write(content)
     return folder
 
 
 def _prefixes(sections: Sequence[Section]) -> list[str]:
     subjects = list(dict.fromkeys(section.subject for section in sections if section.subject))
-    names = dict(zip(subjects, unique(map(safe, subjects)), strict=True))
+    names = dict(zip(subjects, unique_names(map(safe_name, subjects)), strict=True))
     return [f"{names[section.subject]}-" if section.subject else "" for section in sections]
 
 

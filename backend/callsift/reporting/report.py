@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from callsift.analysis import audits, presence, splits, surveys
-from callsift.core.errors import CallsiftError, MissingError
+from callsift.core.errors import CallsiftError, MissingDataError
 from callsift.core.nouns import Site
 from callsift.core.options import Split
 from callsift.learning import plans, status
@@ -29,7 +29,7 @@ _MOST_IN_FULL = 5  # targets; beyond that a report would be too large to open
 
 
 @dataclass(frozen=True)
-class Choices:
+class ReportOptions:
     campaign: str | None = None  # the `best` one that rates come from
     audit: str | None = None
     threshold: float = 0.5  # the confidence of a predicted detection
@@ -43,7 +43,7 @@ class Choices:
 
 class Report:
     def __init__(
-        self, catalogue: Catalogue, states: Sequence[StoredTargetState], choices: Choices
+        self, catalogue: Catalogue, states: Sequence[StoredTargetState], choices: ReportOptions
     ) -> None:
         self._catalogue = catalogue
         self._states = states
@@ -88,10 +88,10 @@ class Report:
             ),
         )
         is_in_full = len(self._states) <= _MOST_IN_FULL
-        if is_in_full or not isinstance(audited.items[0], MissingError):
+        if is_in_full or not isinstance(audited.items[0], MissingDataError):
             yield audited
         survey = None
-        with suppress(MissingError):
+        with suppress(MissingDataError):
             survey = self._survey() if self._survey().has_sites_of(state.target) else None
         rows = presence.at_sites(catalogue, state, self._places, survey)
         yield Section.of(
@@ -118,7 +118,7 @@ class Report:
             lambda: comparison.describe(compared(), state, origins, choices.split),
         )
         held_out = None
-        with suppress(MissingError):
+        with suppress(MissingDataError):
             held_out = compared().mean_held_out()
         yield Section.of(
             "Progress",
@@ -134,7 +134,7 @@ class Report:
     def _richness_by_month(self) -> Iterator[Item]:
         try:
             survey = self._survey()
-        except MissingError:
+        except MissingDataError:
             return  # the part above has said so
         yield from richness.by_month(survey)
 
@@ -142,9 +142,9 @@ class Report:
         survey = self._survey()
         survey.require_sites()
         if state.target not in survey.outcomes or not survey.occasion:
-            raise MissingError(
+            raise MissingDataError(
                 f"{survey.campaign.name} did not ask about this night by night, so has no rates.",
-                surveys.to_start([state.target]),
+                surveys.survey_command([state.target]),
             )
         yield from ()
 

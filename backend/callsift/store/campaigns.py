@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from callsift.core.campaigns import Campaign, PlanOptions, Project, Stratum, Team
 from callsift.core.errors import CallsiftError
-from callsift.core.locks import exclusive
+from callsift.core.locks import exclusive_lock
 from callsift.core.nouns import Question, Segment, Target
-from callsift.core.text import fold, listed
+from callsift.core.text import fold, quoted_list
 from callsift.store import targets
 from callsift.store.catalogue import Catalogue
 
@@ -24,7 +24,7 @@ def get(catalogue: Catalogue, campaign: int) -> Campaign:
         id=campaign,
         name=row["name"],
         options=PlanOptions.from_json(row["plan"], row["brief"]),
-        targets=tuple(map(targets.of_row, its)),
+        targets=tuple(map(targets.from_row, its)),
         team=Team(row["annotators"], row["share"]),
         closed=bool(row["closed"]),
     )
@@ -43,7 +43,9 @@ def named(catalogue: Catalogue, name: str) -> Campaign:
     if found := next((each for each in known if fold(each.name) == fold(name)), None):
         return found
     remedy = (
-        f"Choose from {listed([each.name for each in known], 30)}" if known else "None exists yet"
+        f"Choose from {quoted_list([each.name for each in known], 30)}"
+        if known
+        else "None exists yet"
     )
     raise CallsiftError(f"There is no campaign '{name}'. {remedy}.")
 
@@ -68,7 +70,9 @@ def claim(catalogue: Catalogue, chosen: Iterable[Campaign]) -> Iterator[None]:
     with ExitStack() as stack:
         for campaign in chosen:
             refusal = f"{campaign.name} is being labelled by another callsift. Stop that one first."
-            stack.enter_context(exclusive(catalogue.folder, f"campaign-{campaign.id}", refusal))
+            stack.enter_context(
+                exclusive_lock(catalogue.folder, f"campaign-{campaign.id}", refusal)
+            )
         yield
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from callsift.core.cluster import Cluster
 from callsift.core.errors import CallsiftError
 from callsift.core.framing import Framing
-from callsift.core.locks import patiently
+from callsift.core.locks import blocking_lock
 from callsift.core.units import Integers
 from callsift.encoders import Encoder, stored_encoder
 
@@ -44,7 +44,7 @@ class Catalogue:
     @classmethod
     def create(cls, folder: Path, encoder: Encoder, framing: Framing) -> None:
         """Unless there is one already. It appears whole or not at all."""
-        with patiently(folder, "create"):
+        with blocking_lock(folder, "create"):
             if cls.exists(folder):
                 return
             draft = folder / f"{_FILE}.part"
@@ -124,7 +124,7 @@ class Catalogue:
             finally:
                 self._connection.rollback()
 
-    def others_writes(self) -> int:
+    def data_version(self) -> int:
         """A number that changes whenever another process has written."""
         return int(self.value("PRAGMA data_version"))
 
@@ -189,7 +189,7 @@ class Catalogue:
         self.rows("PRAGMA foreign_keys = ON")
         if version == FORMAT_VERSION:
             return
-        with patiently(self.folder, "migrate"), self._explained():
+        with blocking_lock(self.folder, "migrate"), self._explained():
             for step in range(self.value("PRAGMA user_version") + 1, FORMAT_VERSION + 1):
                 script = resources.files(__package__).joinpath(f"migrations/{step:03}.sql")
                 self._connection.executescript(

@@ -8,7 +8,7 @@ import numpy as np
 
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Example, Sound, Target
-from callsift.core.text import checked_name, fold, listed
+from callsift.core.text import checked_name, fold, quoted_list
 from callsift.core.units import SECOND, Floats
 from callsift.store.catalogue import Catalogue
 
@@ -54,7 +54,7 @@ def named(catalogue: Catalogue, target: Target, name: str) -> Example:
             return only
     raise CallsiftError(
         f"'{name}' is not one example of '{target.name}'. Give its number, from "
-        f"{listed([f'{each.id}: {each.name}' for each in known], 20)}."
+        f"{quoted_list([f'{each.id}: {each.name}' for each in known], 20)}."
     )
 
 

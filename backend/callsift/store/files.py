@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from callsift.core.files import sha256
-from callsift.core.nouns import Recording, Role
+from callsift.core.nouns import Recording, RecordingRole
 from callsift.store import recordings, sites
 from callsift.store.catalogue import Catalogue
 
 
-class Stamp(NamedTuple):
+class FileStamp(NamedTuple):
     """While a file's stamp is the same, its content is taken to be."""
 
     size: int
@@ -26,36 +26,38 @@ class Stamp(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sighting:
+class ProbedFile:
     """What was found at a path."""
 
     path: Path
-    stamp: Stamp
-    glimpse: str
+    stamp: FileStamp
+    partial_hash: str
     fingerprint: str
     sample_rate: int
     start: datetime | None
     imported_as: int | None = None  # the recording that has been waiting for this audio
 
 
-class Unreadable(NamedTuple):
+class UnreadableFile(NamedTuple):
     path: Path
     site: str
     reason: str
 
 
-def known(catalogue: Catalogue) -> dict[str, tuple[Stamp, int]]:
+def known(catalogue: Catalogue) -> dict[str, tuple[FileStamp, int]]:
     """By path: the stamp when last read, and the recording that it held."""
     rows = catalogue.rows("SELECT path, size, modified_ns, recording FROM files")
-    return {path: (Stamp(size, modified), recording) for path, size, modified, recording in rows}
+    return {
+        path: (FileStamp(size, modified), recording) for path, size, modified, recording in rows
+    }
 
 
-def fingerprint(catalogue: Catalogue, path: Path, stamp: Stamp, glimpse: str) -> str:
+def fingerprint(catalogue: Catalogue, path: Path, stamp: FileStamp, partial_hash: str) -> str:
     """A file that has only moved is not read again, which for a large drive would take days."""
     for earlier, digest in catalogue.rows(
         """SELECT files.path, fingerprint FROM files JOIN recordings ON id = recording
            WHERE glimpse = ? AND size = ? AND modified_ns = ?""",
-        *(glimpse, *stamp),
+        *(partial_hash, *stamp),
     ):
         if Path(earlier).name == path.name and (earlier == str(path) or not Path(earlier).exists()):
             return str(digest)
@@ -66,19 +68,19 @@ def fingerprint(catalogue: Catalogue, path: Path, stamp: Stamp, glimpse: str) ->
     )
 
 
-def register(catalogue: Catalogue, seen: Sighting, site: str, role: Role) -> Recording:
+def register(catalogue: Catalogue, seen: ProbedFile, site: str, role: RecordingRole) -> Recording:
     """The recording with this content, new or not."""
     with catalogue.transaction():
         found = recordings.with_fingerprint(catalogue, seen.fingerprint)
         number = found.id if found else _introduce(catalogue, seen, site, role)
         catalogue.rows(
             "REPLACE INTO files VALUES (?, ?, ?, ?, ?)",
-            *(str(seen.path), *seen.stamp, seen.glimpse, number),
+            *(str(seen.path), *seen.stamp, seen.partial_hash, number),
         )
-        promoted = found and (found.role, role) == (Role.CLIP, Role.ARCHIVE)
+        promoted = found and (found.role, role) == (RecordingRole.CLIP, RecordingRole.ARCHIVE)
         if promoted:
             sites.assign(catalogue, number, site)
-        if not found or promoted or found.role == Role.REPLACED or not found.path.exists():
+        if not found or promoted or found.role == RecordingRole.REPLACED or not found.path.exists():
             catalogue.rows(
                 """UPDATE recordings SET path = ?, start = coalesce(?, start),
                        role = iif(role = 'archive', role, ?) WHERE id = ?""",
@@ -90,9 +92,13 @@ def register(catalogue: Catalogue, seen: Sighting, site: str, role: Role) -> Rec
 
 def is_playable(catalogue: Catalogue, recording: Recording) -> bool:
     """Whether its file is there, and still holds the audio that was embedded."""
-    if recording.role == Role.REPLACED or not recording.fingerprint or not recording.path.is_file():
+    if (
+        recording.role == RecordingRole.REPLACED
+        or not recording.fingerprint
+        or not recording.path.is_file()
+    ):
         return False
-    path, stamp = str(recording.path), Stamp.of(recording.path)
+    path, stamp = str(recording.path), FileStamp.of(recording.path)
     if catalogue.value(
         "SELECT 1 FROM files WHERE path = ? AND size = ? AND modified_ns = ?", path, *stamp
     ):
@@ -103,12 +109,14 @@ def is_playable(catalogue: Catalogue, recording: Recording) -> bool:
     return True
 
 
-def unreadable(catalogue: Catalogue) -> list[Unreadable]:
+def unreadable(catalogue: Catalogue) -> list[UnreadableFile]:
     rows = catalogue.rows("SELECT * FROM unreadable_files")
-    return [Unreadable(Path(path), site, reason) for path, site, reason in rows]
+    return [UnreadableFile(Path(path), site, reason) for path, site, reason in rows]
 
 
-def set_unreadable(catalogue: Catalogue, tried: set[Path], failed: Iterable[Unreadable]) -> None:
+def set_unreadable(
+    catalogue: Catalogue, tried: set[Path], failed: Iterable[UnreadableFile]
+) -> None:
     with catalogue.transaction():
         for earlier in unreadable(catalogue):
             if earlier.path in tried:
@@ -118,11 +126,11 @@ def set_unreadable(catalogue: Catalogue, tried: set[Path], failed: Iterable[Unre
 
 
 @lru_cache(maxsize=1024)
-def _fingerprint(path: Path, stamp: Stamp) -> str:
+def _fingerprint(path: Path, stamp: FileStamp) -> str:
     return sha256(path)
 
 
-def _introduce(catalogue: Catalogue, seen: Sighting, site: str, role: Role) -> int:
+def _introduce(catalogue: Catalogue, seen: ProbedFile, site: str, role: RecordingRole) -> int:
     sql = "SELECT id FROM recordings WHERE id = ? AND fingerprint IS NULL"
     if number := catalogue.value(sql, seen.imported_as):
         sites.assign(catalogue, number, site)

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from callsift.core.errors import CallsiftError
-from callsift.core.files import write_whole
-from callsift.core.nouns import Role
+from callsift.core.files import write_atomically
+from callsift.core.nouns import RecordingRole
 from callsift.core.text import counted
 from callsift.store import recordings, shards
 from callsift.store.archive import Shard
@@ -24,17 +24,17 @@ _STUDIO_DATABASE = "label-studio/label_studio.sqlite3"
 
 
 @dataclass(frozen=True)
-class Finding:
+class Problem:
     problem: str
     remedy: str
     is_damage: bool = True  # to the workspace itself
 
 
-def check(catalogue: Catalogue) -> Iterator[Finding]:
+def check(catalogue: Catalogue) -> Iterator[Problem]:
     """It reads every embedding, and changes nothing."""
     faults = [row[0] for row in catalogue.rows("PRAGMA integrity_check(3)") if row[0] != "ok"]
     if faults or catalogue.rows("PRAGMA foreign_key_check"):
-        yield Finding(
+        yield Problem(
             "The catalogue is damaged "
             f"({' '.join(faults[0].split()) if faults else 'rows are missing'}).",
             "Save its verdicts with `callsift export labels --all --out labels.csv` if you can, "
@@ -42,14 +42,14 @@ def check(catalogue: Catalogue) -> Iterator[Finding]:
         )
         return
     for _, path in _damaged_shards(catalogue):
-        yield Finding(
+        yield Problem(
             f"{path} is missing or damaged.",
             "Copy it from a backup; or run `callsift check --mend`, and then embed or import its "
             "recordings again. No verdict is lost.",
         )
-    every = recordings.every(catalogue, Role.ARCHIVE)
+    every = recordings.every(catalogue, RecordingRole.ARCHIVE)
     if away := [each.path for each in every if each.fingerprint and not each.path.exists()]:
-        yield Finding(
+        yield Problem(
             f"The audio of {counted(len(away), 'recording')} is not where it was, such as "
             f"{away[0]}.",
             "Connect its drive, or run `callsift embed` on the folder where it is now.",
@@ -123,7 +123,7 @@ def require_empty(folder: Path, catalogue: Catalogue) -> None:
 def _copied(source: Path, destination: Path) -> bool:
     if not destination.exists():
         try:
-            with source.open("rb") as original, write_whole(destination) as file:
+            with source.open("rb") as original, write_atomically(destination) as file:
                 shutil.copyfileobj(original, file)
         except FileNotFoundError:
             return False

@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 from callsift.core import spans
-from callsift.core.nouns import Recording, Role, Site
+from callsift.core.nouns import Recording, RecordingRole, Site
 from callsift.core.spans import Span
 from callsift.core.zones import zone
 from callsift.store import sites
@@ -25,11 +25,11 @@ def get(catalogue: Catalogue, recording: int) -> Recording:
     return _recording(row, sites.by_id(catalogue, row["site"]))
 
 
-def some(catalogue: Catalogue, numbers: Iterable[int]) -> dict[int, Recording]:
+def by_id(catalogue: Catalogue, numbers: Iterable[int]) -> dict[int, Recording]:
     return {number: get(catalogue, number) for number in set(numbers)}
 
 
-def every(catalogue: Catalogue, role: Role | None = None) -> list[Recording]:
+def every(catalogue: Catalogue, role: RecordingRole | None = None) -> list[Recording]:
     rows = catalogue.rows(f"{_RECORDINGS} WHERE role = coalesce(?, role) ORDER BY id", role)
     places = sites.by_id(catalogue)
     return [_recording(row, places) for row in rows]
@@ -40,7 +40,9 @@ def with_fingerprint(catalogue: Catalogue, fingerprint: str) -> Recording | None
     return get(catalogue, number) if number else None
 
 
-def create(catalogue: Catalogue, path: Path, site: str, start: datetime | None, role: Role) -> int:
+def create(
+    catalogue: Catalogue, path: Path, site: str, start: datetime | None, role: RecordingRole
+) -> int:
     """It has no audio until `files.register` gives it some."""
     with catalogue.transaction():
         return int(
@@ -109,7 +111,7 @@ def _recording(row: sqlite3.Row, places: dict[int, Site]) -> Recording:
         duration_us=row["duration_us"],
         complete=bool(row["complete"]),
         covered=_spans(row["covered"]),
-        role=Role(row["role"]),
+        role=RecordingRole(row["role"]),
         damage=row["damage"],
     )
 

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from callsift.core.files import write_whole
-from callsift.core.locks import exclusive
+from callsift.core.files import write_atomically
+from callsift.core.locks import exclusive_lock
 from callsift.core.spans import Span
 from callsift.core.units import Floats
 from callsift.store import recordings
@@ -27,7 +27,7 @@ _LARGE_ENOUGH = 1 << 18  # rows; smaller shards are merged
 
 
 @dataclass(frozen=True)
-class Piece:
+class EmbeddedBatch:
     """Some of a recording's segments, in order, and what they settle."""
 
     recording: int
@@ -55,7 +55,7 @@ def folder(catalogue: Catalogue) -> Path:
 def writing(catalogue: Catalogue) -> Iterator["ShardWriter"]:
     """One writer at a time. However the block ends, what it was given is kept."""
     refusal = "Another callsift is adding recordings to this workspace. Wait for it to finish."
-    with exclusive(catalogue.folder, "embed", refusal):
+    with exclusive_lock(catalogue.folder, "embed", refusal):
         _sweep(catalogue)
         writer = ShardWriter(catalogue)
         try:
@@ -68,11 +68,11 @@ class ShardWriter:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self._framing = catalogue.framing
-        self._held: list[Piece] = []
+        self._held: list[EmbeddedBatch] = []
         self._rows_held = 0
         self._due = time.monotonic() + _SECONDS_BETWEEN_SHARDS
 
-    def add(self, piece: Piece) -> None:
+    def add(self, piece: EmbeddedBatch) -> None:
         self._held.append(piece)
         self._rows_held += len(piece.numbers)
         if time.monotonic() > self._due or self._rows_held >= _MOST_ROWS_HELD:
@@ -108,7 +108,7 @@ class ShardWriter:
         while runs and _merge_some(self._catalogue):
             _sweep(self._catalogue)
 
-    def _runs(self, pieces: list[Piece]) -> list[_Run]:
+    def _runs(self, pieces: list[EmbeddedBatch]) -> list[_Run]:
         runs: list[_Run] = []
         for piece in pieces:
             for number in piece.numbers:
@@ -144,7 +144,7 @@ def forget(catalogue: Catalogue, shard: int) -> int:
 
 def _write(catalogue: Catalogue, content: Iterable[bytes]) -> str:
     name = f"{uuid.uuid4().hex}.rows"
-    with write_whole(folder(catalogue) / name) as file:
+    with write_atomically(folder(catalogue) / name) as file:
         file.writelines(content)
     return name
 

@@ -9,7 +9,7 @@ from callsift.core.text import fold
 from callsift.store.catalogue import Catalogue
 
 
-class Rule(NamedTuple):
+class SiteRule(NamedTuple):
     """One or the other."""
 
     site: str | None
@@ -60,11 +60,11 @@ def set_clock(catalogue: Catalogue, recording: int, clock: str | None) -> None:
         catalogue.rows("UPDATE sites SET clock = ? WHERE id = ?", clock, site)
 
 
-def rules(catalogue: Catalogue) -> dict[Path, Rule]:
-    return {Path(row[0]): Rule(*row[1:]) for row in catalogue.rows("SELECT * FROM site_rules")}
+def rules(catalogue: Catalogue) -> dict[Path, SiteRule]:
+    return {Path(row[0]): SiteRule(*row[1:]) for row in catalogue.rows("SELECT * FROM site_rules")}
 
 
-def set_rules(catalogue: Catalogue, every: dict[Path, Rule]) -> None:
+def set_rules(catalogue: Catalogue, every: dict[Path, SiteRule]) -> None:
     with catalogue.transaction():
         catalogue.rows("DELETE FROM site_rules")
         for folder, rule in every.items():

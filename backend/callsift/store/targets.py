@@ -4,35 +4,37 @@ import sqlite3
 
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Target
-from callsift.core.text import checked_name, fold, listed
+from callsift.core.text import checked_name, fold, quoted_list
 from callsift.store.catalogue import Catalogue
 
 _LONGEST_INSTRUCTIONS = 5000
 
 
 def every(catalogue: Catalogue) -> list[Target]:
-    return list(map(of_row, catalogue.rows("SELECT * FROM targets WHERE NOT removed ORDER BY id")))
+    return list(
+        map(from_row, catalogue.rows("SELECT * FROM targets WHERE NOT removed ORDER BY id"))
+    )
 
 
 def in_group(catalogue: Catalogue, group: str | None) -> list[Target]:
     known = every(catalogue)
     chosen = [each for each in known if not group or fold(each.group or "") == fold(group)]
     if group and not chosen:
-        groups = listed(sorted({each.group for each in known if each.group}), 20)
+        groups = quoted_list(sorted({each.group for each in known if each.group}), 20)
         remedy = f"Choose from {groups}" if groups else "Set groups with `callsift import targets`"
         raise CallsiftError(f"No target is in the group '{group}'. {remedy}.")
     return chosen
 
 
 def get(catalogue: Catalogue, target: int) -> Target:
-    return of_row(catalogue.rows("SELECT * FROM targets WHERE id = ?", target)[0])
+    return from_row(catalogue.rows("SELECT * FROM targets WHERE id = ?", target)[0])
 
 
 def named(catalogue: Catalogue, name: str) -> Target:
     sql = "SELECT * FROM targets WHERE folded_name = ? AND NOT removed"
     if rows := catalogue.rows(sql, fold(checked_name(name, "target"))):
-        return of_row(rows[0])
-    known = listed([target.name for target in every(catalogue)], 50)
+        return from_row(rows[0])
+    known = quoted_list([target.name for target in every(catalogue)], 50)
     choose = f"Choose from {known}, or add" if known else "Add"
     raise CallsiftError(
         f"There is no target '{name}'. {choose} it with: callsift add TARGET EXAMPLE"
@@ -88,5 +90,5 @@ def remove(catalogue: Catalogue, target: Target) -> None:
     catalogue.rows("UPDATE targets SET removed = 1 WHERE id = ?", target.id)
 
 
-def of_row(row: sqlite3.Row) -> Target:
+def from_row(row: sqlite3.Row) -> Target:
     return Target(row["id"], row["name"], row["taxon"], row["taxon_group"], row["instructions"])

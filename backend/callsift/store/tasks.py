@@ -19,7 +19,7 @@ _ASKED = f"""{_WITH_PROJECT} WHERE target = ?1 AND campaign = coalesce(?2, campa
     )))"""
 
 
-def intend(catalogue: Catalogue, project: Project, question: Question, opinions: int = 1) -> Task:
+def create(catalogue: Catalogue, project: Project, question: Question, opinions: int = 1) -> Task:
     task = Task(uuid.uuid4().hex, project.id, question, opinions, studio_id=None, opened=False)
     catalogue.rows(
         """INSERT INTO tasks
@@ -155,7 +155,7 @@ def _remaining(catalogue: Catalogue, project: Project, condition: str) -> list[T
 
 def _task(row: sqlite3.Row) -> Task:
     question = Question(
-        target=targets.of_row(row),
+        target=targets.from_row(row),
         segment=Segment(row["recording"], row["start_us"], row["end_us"]),
         example=row["example"],
         round=row["round"],

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import VERDICTS, Annotation, Answer, Segment, Target, Verdict
-from callsift.core.text import fold, listed
+from callsift.core.text import fold, quoted_list
 from callsift.store.catalogue import Catalogue
 
 _ANSWERS = {answer.value: answer for answer in Answer}
 
 
 @dataclass(frozen=True)
-class Details:
+class VerdictDetails:
     given_at: str | None
     seconds_spent: float | None
     note: str | None
@@ -67,7 +67,7 @@ def hearers(catalogue: Catalogue, target: Target, segment: Segment) -> list[str]
     return [name for (name,) in rows]
 
 
-def details(catalogue: Catalogue, target: Target) -> dict[int, Details]:
+def details(catalogue: Catalogue, target: Target) -> dict[int, VerdictDetails]:
     rows = catalogue.rows(
         """SELECT verdicts.id, given_at, seconds_spent, note,
                   server || '/projects/' || projects.studio_id || '/data?task=' || studio_task
@@ -75,7 +75,7 @@ def details(catalogue: Catalogue, target: Target) -> dict[int, Details]:
            WHERE verdicts.target = ?""",
         target.id,
     )
-    return {row[0]: Details(*row[1:]) for row in rows}
+    return {row[0]: VerdictDetails(*row[1:]) for row in rows}
 
 
 def last_id(catalogue: Catalogue) -> int:
@@ -128,7 +128,10 @@ def reconcile(
 
 
 def record_imported(
-    catalogue: Catalogue, target: Target, given: Iterable[tuple[Verdict, Details]], source: Path
+    catalogue: Catalogue,
+    target: Target,
+    given: Iterable[tuple[Verdict, VerdictDetails]],
+    source: Path,
 ) -> int:
     """Append each that is not already its annotator's last word. Returns how many."""
     now = datetime.now(UTC).isoformat()
@@ -154,7 +157,7 @@ def left_out(catalogue: Catalogue) -> tuple[str, ...]:
 def count_annotator(catalogue: Catalogue, name: str, counts: bool) -> None:
     known = [row[0] for row in catalogue.rows("SELECT DISTINCT annotator FROM verdicts ORDER BY 1")]
     if not (spellings := [each for each in known if fold(each) == fold(name)]):
-        remedy = f"Choose from {listed(known, 30)}" if known else "There are no verdicts yet"
+        remedy = f"Choose from {quoted_list(known, 30)}" if known else "There are no verdicts yet"
         raise CallsiftError(f"No verdict is from '{name}'. {remedy}.")
     for spelling in spellings:
         if counts:

@@ -26,7 +26,7 @@ _SIGNED_ROUTES = ("serve_media", "ping", "report")  # browsers send no credentia
 
 
 @dataclass(frozen=True)
-class Served:
+class BackendState:
     """The projects are by their ids in Label Studio."""
 
     catalogue: Catalogue
@@ -49,7 +49,7 @@ class Served:
         return next((each for each in self.feeders.values() if each.project.id == project), None)
 
 
-def create_app(served: Served) -> Flask:
+def create_app(served: BackendState) -> Flask:
     app = Flask(__name__, static_folder=None)
     catalogue, secret = served.catalogue, served.secret
 

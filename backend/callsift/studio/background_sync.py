@@ -15,7 +15,7 @@ from callsift.store.catalogue import Catalogue
 from callsift.studio.client import Client, StudioError
 from callsift.studio.media import Media
 from callsift.studio.project import find_project
-from callsift.studio.reader import Reader
+from callsift.studio.reader import VerdictReader
 
 log = logging.getLogger(__name__)
 
@@ -23,12 +23,12 @@ _POLL_SECONDS = 5
 
 
 @contextmanager
-def reading_unserved(
+def syncing_other_campaigns(
     catalogue: Catalogue, client: Client, media: Media, served: Sequence[Campaign]
 ) -> Iterator[None]:
     """All campaigns but these, now and at the end, and the open ones in between."""
     readers = {
-        campaign: Reader(catalogue, client, campaign, project, media)
+        campaign: VerdictReader(catalogue, client, campaign, project, media)
         for campaign in campaigns.every(catalogue)
         if campaign.id not in {each.id for each in served}
         if (project := find_project(catalogue, client, campaign))
@@ -60,7 +60,7 @@ def reading_unserved(
             reading.result()
 
 
-def _read(catalogue: Catalogue, campaign: Campaign, reader: Reader) -> bool:
+def _read(catalogue: Catalogue, campaign: Campaign, reader: VerdictReader) -> bool:
     """Whether there was anything new."""
     if campaigns.is_claimed(catalogue, campaign):  # by another callsift, which reads it
         reader.start_over()

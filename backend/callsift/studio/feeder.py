@@ -13,7 +13,7 @@ from callsift.store import tasks
 from callsift.studio.client import Client, StudioError
 from callsift.studio.media import Media
 from callsift.studio.project import members, settings_of, takes_verdicts
-from callsift.studio.reader import Reader
+from callsift.studio.reader import VerdictReader
 
 log = logging.getLogger(__name__)
 
@@ -36,10 +36,10 @@ class Feeder:
         self._media = media
         self._queue = queue
         self._supply = TaskSupply(queue, project, self._create, self._set_opinions)
-        self._reader = Reader(self._catalogue, client, self._campaign, project, media)
+        self._reader = VerdictReader(self._catalogue, client, self._campaign, project, media)
         self._woken = threading.Event()
         self._stopping = False
-        self._others_writes = self._catalogue.others_writes()
+        self._data_version = self._catalogue.data_version()
         self._active = self._checked = self._inspected = time.monotonic()
         self._screen_works = True
         self._members = 1
@@ -88,8 +88,8 @@ class Feeder:
         if not recovering and self._supply.is_low(self._wanted()):
             self._top_up()
         set_aside, changed = self._reader.set_aside, self._reader.read()
-        if (writes := self._catalogue.others_writes()) != self._others_writes:
-            self._others_writes = writes  # such as new examples or recordings
+        if (writes := self._catalogue.data_version()) != self._data_version:
+            self._data_version = writes  # such as new examples or recordings
             self.plan.regroup()
             changed = set(self._campaign.targets)
         self._queue.rerank(changed & set(self._campaign.targets))

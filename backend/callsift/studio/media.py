@@ -62,9 +62,9 @@ class Media:
     def render(self, question: Question, name: str) -> bytes:
         match name:
             case "clip.wav":
-                return clips.playable(self._playback.sound(question.segment), self._speed)
+                return clips.normalised_wav(self._playback.sound(question.segment), self._speed)
             case "example.wav":
-                return clips.playable(
+                return clips.normalised_wav(
                     examples.sound(self._catalogue, question.example), self._speed
                 )
             case "example.png":

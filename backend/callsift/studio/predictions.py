@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 
 from callsift.audio.decoding import open_audio
-from callsift.audio.segments import Cut, cut, padded
-from callsift.core.concurrency import cores, mapped
+from callsift.audio.segments import CutSegment, cut, padded
+from callsift.core.concurrency import bounded_map, cores
 from callsift.core.errors import CallsiftError, UnreadableAudioError
 from callsift.core.nouns import Round, Target, Task
-from callsift.core.spans import joined
-from callsift.core.text import label_key, listed
+from callsift.core.spans import merged_with_scores
+from callsift.core.text import label_key, quoted_list
 from callsift.core.units import HOUR, SECOND, Floats
 from callsift.encoders import is_usable
 from callsift.learning.state import StoredTargetState
@@ -137,14 +137,14 @@ class Prelabeller:
                         label: trained[key] for label, key in keys.items() if key in trained
                     }:
                         return _Screen(name, to, field, labels)
-        names = listed([target.name for target in trained.values()]) or "none has labels yet"
+        names = quoted_list([target.name for target in trained.values()]) or "none has labels yet"
         raise CallsiftError(
             f"Project {self._project} needs Audio and Labels tags, with a label named after a "
             f"trained target ({names}). `callsift screen` prints such a screen."
         )
 
     def _embedded(self, link: str) -> tuple[list[tuple[int, int]], Rows]:
-        def encode(piece: Cut) -> tuple[Cut, Floats | None]:
+        def encode(piece: CutSegment) -> tuple[CutSegment, Floats | None]:
             sound = piece.samples
             return piece, None if sound is None else self._encode(
                 padded(sound, self._framing.samples)
@@ -159,7 +159,9 @@ class Prelabeller:
             with open_audio(path) as audio, ThreadPoolExecutor(jobs) as pool:
                 if audio.stated_duration_us > longest_us:
                     raise too_long
-                for piece, embedding in mapped(encode, cut(audio, self._framing), pool, 4 * jobs):
+                for piece, embedding in bounded_map(
+                    encode, cut(audio, self._framing), pool, 4 * jobs
+                ):
                     if piece.number > MOST_SEGMENTS:
                         raise too_long
                     if embedding is not None and is_usable(embedding):
@@ -172,4 +174,6 @@ class Prelabeller:
         self, trained: Round, spans_us: list[tuple[int, int]], rows: Rows
     ) -> Iterator[tuple[int, int, float]]:
         scored = zip(spans_us, confidences(trained, rows), strict=True)
-        return joined((*span, score) for span, score in scored if score >= self._threshold)
+        return merged_with_scores(
+            (*span, score) for span, score in scored if score >= self._threshold
+        )

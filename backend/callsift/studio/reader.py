@@ -23,7 +23,7 @@ _SECONDS_BETWEEN_LOOKS = 3
 _ACTIVE_SECONDS = 300
 
 
-class Reader:
+class VerdictReader:
     """Reading the same thing twice changes nothing, so it errs towards reading again."""
 
     def __init__(

@@ -16,7 +16,7 @@ _TITLE = "callsift"
 _EVENTS = ["ANNOTATION_CREATED", "ANNOTATION_UPDATED", "ANNOTATIONS_DELETED", "TASKS_DELETED"]
 
 
-class Link(Enum):
+class Reachability(Enum):
     CONNECTED = "Label Studio calls the backend at {}"
     REFUSED = "Label Studio, like any stock one, refuses to call a private address such as {}"
     UNREACHABLE = (
@@ -25,7 +25,7 @@ class Link(Enum):
     )
 
 
-def register(client: Client, project: int, url: str, secret: Secret) -> Link:
+def register(client: Client, project: int, url: str, secret: Secret) -> Reachability:
     """Afresh, in place of any earlier registration of ours."""
     ours = [backend for backend in client.get("ml/", project=project) if backend["title"] == _TITLE]
     hook_urls = {f"{address}/webhook" for address in [url, *(backend["url"] for backend in ours)]}
@@ -47,13 +47,13 @@ def register(client: Client, project: int, url: str, secret: Secret) -> Link:
     except StudioError as error:
         if error.status not in (400, 403):
             raise
-        return Link.REFUSED if error.status == 403 else Link.UNREACHABLE
+        return Reachability.REFUSED if error.status == 403 else Reachability.UNREACHABLE
     # Registration adds a webhook, to which it does not pass the password.
     for hook in hooks():
         settings = {"send_payload": False, "send_for_all_actions": False, "actions": _EVENTS}
         headers = {"Authorization": secret.authorization, PROJECT_HEADER: str(project)}
         client.send("PATCH", f"webhooks/{hook}/", {**settings, "headers": headers})
-    return Link.CONNECTED
+    return Reachability.CONNECTED
 
 
 def check_public_url(url: str, secret: Secret) -> None:

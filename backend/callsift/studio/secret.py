@@ -6,25 +6,25 @@ import secrets
 from collections.abc import Callable
 from pathlib import Path
 
-from callsift.core.files import write_whole
-from callsift.core.locks import patiently
+from callsift.core.files import write_atomically
+from callsift.core.locks import blocking_lock
 
 USER = "callsift"
 
 
-def kept(workspace: Path, name: str, generate: Callable[[], str]) -> str:
+def read_or_create(workspace: Path, name: str, generate: Callable[[], str]) -> str:
     """A private file's text, generated the first time."""
     path = workspace / "private" / name
-    with patiently(workspace, "private"):
+    with blocking_lock(workspace, "private"):
         if not path.exists():
-            with write_whole(path, private=True) as file:
+            with write_atomically(path, private=True) as file:
                 file.write(generate().encode())
     return path.read_text("utf-8")
 
 
 class Secret:
     def __init__(self, workspace: Path) -> None:
-        self._key = kept(workspace, "secret", secrets.token_hex).encode()
+        self._key = read_or_create(workspace, "secret", secrets.token_hex).encode()
         self.password = self.sign("password")
         self.authorization = (
             "Basic " + base64.b64encode(f"{USER}:{self.password}".encode()).decode()

@@ -15,8 +15,8 @@ from callsift.learning.status import CampaignStatus, TargetStatus, of_campaign, 
 from callsift.store import campaigns
 from callsift.store.archive import Archive
 from callsift.store.catalogue import Catalogue
-from callsift.studio.backend import Served, create_app
-from callsift.studio.background_sync import reading_unserved
+from callsift.studio.backend import BackendState, create_app
+from callsift.studio.background_sync import syncing_other_campaigns
 from callsift.studio.client import Client, StudioError
 from callsift.studio.connection import Connection
 from callsift.studio.feeder import Feeder
@@ -24,7 +24,7 @@ from callsift.studio.local.launcher import LocalStudio, Login, running
 from callsift.studio.media import Media
 from callsift.studio.predictions import Prelabeller
 from callsift.studio.project import link_report, open_project, restore_screen
-from callsift.studio.registration import Link, check_public_url, register
+from callsift.studio.registration import Reachability, check_public_url, register
 from callsift.studio.secret import Secret
 from callsift.studio.wsgi import serving
 
@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Work:
+class ServeOptions:
     campaigns: Sequence[Campaign]
     report: Callable[[int], str]
     prelabel: Sequence[int] = ()  # a team's own projects
@@ -41,7 +41,7 @@ class Work:
 
 
 @dataclass(frozen=True)
-class Live:
+class RunningCampaign:
     """One campaign."""
 
     name: str
@@ -60,7 +60,7 @@ class Live:
 @dataclass(frozen=True)
 class Session:
     server: str
-    campaigns: list[Live]
+    campaigns: list[RunningCampaign]
     invitation: str | None = field(repr=False)  # the link with which colleagues sign up
     _local: LocalStudio | None
     _feeding: set[Future[None]]
@@ -91,7 +91,7 @@ class Session:
 
 
 @contextmanager
-def serve(catalogue: Catalogue, work: Work, connection: Connection) -> Iterator[Session]:
+def serve(catalogue: Catalogue, work: ServeOptions, connection: Connection) -> Iterator[Session]:
     with ExitStack() as stack:
         archive, secret, address = (
             Archive(catalogue),
@@ -121,7 +121,7 @@ def serve(catalogue: Catalogue, work: Work, connection: Connection) -> Iterator[
                 closing(QuestionQueue(plans.for_campaign(catalogue, campaign), archive))
             )
             feeders[project.studio_id] = Feeder(client, project, media, queue)
-        served = Served(catalogue, archive, secret, media, feeders, prelabellers, work.report)
+        served = BackendState(catalogue, archive, secret, media, feeders, prelabellers, work.report)
         stack.enter_context(serving(create_app(served), listener))
         if connection.public_url:
             check_public_url(address, secret)
@@ -132,7 +132,7 @@ def serve(catalogue: Catalogue, work: Work, connection: Connection) -> Iterator[
             feeder.prepare()
             stack.callback(feeder.stop)
             feeding.add(threads.submit(feeder.run))
-        stack.enter_context(reading_unserved(catalogue, client, media, work.campaigns))
+        stack.enter_context(syncing_other_campaigns(catalogue, client, media, work.campaigns))
         _connect(client, served, address)
         if local and not connection.share:
             _check_teams(work.campaigns)
@@ -156,17 +156,17 @@ def _prelabeller(
         ) from error
 
 
-def _connect(client: Client, served: Served, address: str) -> None:
+def _connect(client: Client, served: BackendState, address: str) -> None:
     for project in served.prelabellers:
-        if (link := register(client, project, address, served.secret)) != Link.CONNECTED:
+        if (link := register(client, project, address, served.secret)) != Reachability.CONNECTED:
             raise CallsiftError(
                 f"{link.value.format(address)}. Pre-labelling needs it to call the backend: give "
                 "an address that it will call with --public-url."
             )
     links = {register(client, project, address, served.secret) for project in served.feeders}
-    for link in links - {Link.CONNECTED}:
+    for link in links - {Reachability.CONNECTED}:
         log.log(
-            logging.INFO if link == Link.REFUSED else logging.WARNING,
+            logging.INFO if link == Reachability.REFUSED else logging.WARNING,
             "%s. Labelling still works: callsift asks it for verdicts every second. Annotators' "
             "browsers must be able to reach that address.",
             link.value.format(address),
@@ -184,9 +184,9 @@ def _check_teams(served: Sequence[Campaign]) -> None:
             )
 
 
-def _live(client: Client, feeder: Feeder, address: str, secret: Secret) -> Live:
+def _live(client: Client, feeder: Feeder, address: str, secret: Secret) -> RunningCampaign:
     campaign, project = feeder.plan.campaign, feeder.project
     report_url = f"{address}/report/{campaign.id}/{secret.sign(f'report/{campaign.id}')}"
     link_report(client, project, report_url)
     url = f"{client.url}/projects/{project.studio_id}/data?labeling=1"
-    return Live(campaign.name, project.studio_id, url, report_url, feeder.plan)
+    return RunningCampaign(campaign.name, project.studio_id, url, report_url, feeder.plan)

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from callsift.cli.terminal import is_for_people, messages, print_records, print_table, say
-from callsift.core.text import counted, listed
-from callsift.core.units import clock
+from callsift.core.text import counted, quoted_list
+from callsift.core.units import clock_position
 from callsift.embedding.inventory import RecordingStatus, SiteStatus
-from callsift.embedding.pipeline import Embedded
+from callsift.embedding.pipeline import EmbedResult
 
 _MOST_SITES = 100
 
 
-def embedded(result: Embedded) -> None:
+def embedded(result: EmbedResult) -> None:
     for path, reason in result.unreadable.items():
         say(f"Could not read {path}: {reason}.", "yellow")
     for path, damage in result.damaged.items():
@@ -52,7 +52,7 @@ def understood(every: Sequence[SiteStatus]) -> None:
     for field, note in notes.items():
         if names := [site.site for site in held if getattr(site, field)]:
             count = sum(getattr(site, field) for site in held)
-            say(note.format(counted(count, "recording"), listed(names)), "yellow")
+            say(note.format(counted(count, "recording"), quoted_list(names)), "yellow")
 
 
 def recordings(every: Sequence[RecordingStatus]) -> None:
@@ -62,7 +62,7 @@ def recordings(every: Sequence[RecordingStatus]) -> None:
     rows = (
         (
             *(each.site, each.file.name, each.start and each.start.isoformat(" ", "seconds")),
-            *(each.duration_s and clock(each.duration_s), each.sample_rate, each.segments),
+            *(each.duration_s and clock_position(each.duration_s), each.sample_rate, each.segments),
             each.status,
         )
         for each in every

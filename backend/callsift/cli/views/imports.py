@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from callsift.cli.terminal import say
 from callsift.core.nouns import Site
-from callsift.core.text import counted, fold, listed
+from callsift.core.text import counted, fold, quoted_list
 from callsift.embedding.inventory import SiteStatus
 from callsift.importing.embeddings.importer import ImportedEmbeddings
 from callsift.importing.labels.importer import ImportedLabels
@@ -14,17 +14,17 @@ def sites(described: Sequence[Site], every: Sequence[SiteStatus]) -> None:
     say(f"Imported {counted(len(described), 'site')}.")
     recorded = {fold(site.site): site.site for site in every if site.recordings}
     if idle := [site.name for site in described if fold(site.name) not in recorded]:
-        say(f"In the table, but with no recordings yet: {listed(idle)}.", "yellow")
+        say(f"In the table, but with no recordings yet: {quoted_list(idle)}.", "yellow")
     named = {fold(site.name) for site in described}
     if absent := [name for key, name in recorded.items() if key not in named]:
-        say(f"With recordings, but not in the table: {listed(absent)}.", "yellow")
+        say(f"With recordings, but not in the table: {quoted_list(absent)}.", "yellow")
 
 
 def targets(described: list[str], unmatched: list[str]) -> None:
     say(f"Described {counted(len(described), 'target')}.")
     if unmatched:
         say(
-            f"These match no target, so add their examples first: {listed(unmatched, 50)}.",
+            f"These match no target, so add their examples first: {quoted_list(unmatched, 50)}.",
             "yellow",
         )
 
@@ -39,7 +39,7 @@ def labels(result: ImportedLabels) -> None:
     if result.unmatched:
         names = [name for name, _ in result.unmatched.most_common()]
         say(
-            f"Not imported, because they match no target: {listed(names, 100)} "
+            f"Not imported, because they match no target: {quoted_list(names, 100)} "
             f"({counted(result.unmatched.total(), 'row')}). Add a target of that name, or say "
             "which it means with --target and --label.",
             "yellow",

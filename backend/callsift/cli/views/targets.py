@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from callsift.cli.terminal import is_for_people, print_csv, print_records, print_table, say
 from callsift.core.nouns import Answer, Example
 from callsift.core.text import counted
-from callsift.core.units import SECOND, clock
+from callsift.core.units import SECOND, clock_position
 from callsift.embedding.examples import Excerpt
 
 if TYPE_CHECKING:
-    from callsift.analysis.simulation import Simulated
+    from callsift.analysis.simulation import SimulatedVerdict
     from callsift.learning.search import Match
 
 
@@ -51,7 +51,7 @@ def matches(found: "Sequence[Match]") -> None:
         ">rank": lambda match: match.rank,
         "site": lambda match: match.site,
         "file": lambda match: match.file.name,
-        ">at": lambda match: clock(match.start_s),
+        ">at": lambda match: clock_position(match.start_s),
         ">score": lambda match: f"{match.score:.3f}",
         ">confidence": lambda match: match.confidence and f"{match.confidence:.2f}",
         "label": lambda match: match.label,
@@ -62,15 +62,16 @@ def matches(found: "Sequence[Match]") -> None:
     print_table(list(shown), ([cell(match) for cell in shown.values()] for match in found))
 
 
-def simulated(asked: "Sequence[Simulated]") -> None:
-    from callsift.analysis.simulation import Simulated
+def simulated(asked: "Sequence[SimulatedVerdict]") -> None:
+    from callsift.analysis.simulation import SimulatedVerdict
 
     if is_for_people():
         print_table(
-            ["file", ">at", "verdict"], ((a.file.name, clock(a.start_s), a.verdict) for a in asked)
+            ["file", ">at", "verdict"],
+            ((a.file.name, clock_position(a.start_s), a.verdict) for a in asked),
         )
     else:
-        print_records(Simulated, asked)
+        print_records(SimulatedVerdict, asked)
     votes: Counter[tuple[Path, float]] = Counter()  # A segment can be asked about again.
     for each in asked:
         votes[each.file, each.start_s] += 1 if each.verdict == Answer.POSITIVE else -1

@@ -12,14 +12,14 @@ from callsift.core.framing import IDS_A_RECORDING, Framing
 from callsift.core.nouns import Recording
 from callsift.core.spans import covers, merged
 from callsift.embedding.pipeline import OnProgress
-from callsift.embedding.site_assignment import Placing
+from callsift.embedding.site_assignment import SiteOptions
 from callsift.encoders import Encode
-from callsift.formats.embedding_sources import Track
-from callsift.importing.embeddings.match_by_audio import Identifier
+from callsift.formats.embedding_sources import EmbeddingSource
+from callsift.importing.embeddings.match_by_audio import AudioMatcher
 from callsift.importing.embeddings.sources import Chunk, chunks
 from callsift.store import recordings, shards
 from callsift.store.catalogue import Catalogue
-from callsift.store.shards import Piece
+from callsift.store.shards import EmbeddedBatch
 
 
 @dataclass
@@ -31,19 +31,19 @@ class ImportedEmbeddings:
     silent: int = 0
 
 
-def take_in(
+def import_embeddings(
     catalogue: Catalogue,
     encode: Encode,
-    tracks: Sequence[Track],
+    tracks: Sequence[EmbeddingSource],
     audio: Path | None,
-    placing: Placing,
+    site_options: SiteOptions,
     on_progress: OnProgress,
 ) -> ImportedEmbeddings:
     encoder, framing, result = catalogue.encoder, catalogue.framing, ImportedEmbeddings()
     silence = encode(np.zeros(framing.samples, np.float32))
     met: dict[int, bool] = {}  # whether each has audio
     with shards.writing(catalogue) as writer:
-        identifier = Identifier(catalogue, encode, tracks, audio, placing)
+        identifier = AudioMatcher(catalogue, encode, tracks, audio, site_options)
         for done, track in enumerate(tracks, 1):
             recording, duration_us = None, 0
             for chunk in chunks(track, encoder, framing, silence):
@@ -52,7 +52,7 @@ def take_in(
                     number = identifier.recording(track, chunk).id
                     if number in met:
                         writer.flush()  # so that what it covers is up to date
-                    recording = identifier.placer.correct(recordings.get(catalogue, number))
+                    recording = identifier.site_assigner.correct(recordings.get(catalogue, number))
                     duration_us = _duration_us(track, recording, framing)
                     met[number] = bool(recording.fingerprint)
                 if recording and (chunk.numbers or chunk.silent):
@@ -60,12 +60,12 @@ def take_in(
                     result.segments += len(piece.numbers)
                     result.already += len(chunk.numbers) - len(piece.numbers)
             on_progress(done / len(tracks))
-        identifier.placer.save()
+        identifier.site_assigner.save()
     result.recordings, result.without_audio = len(met), list(met.values()).count(False)
     return result
 
 
-def _duration_us(track: Track, recording: Recording, framing: Framing) -> int:
+def _duration_us(track: EmbeddingSource, recording: Recording, framing: Framing) -> int:
     """Zero if unknown."""
     duration_us = recording.duration_us if recording.complete else 0
     if not duration_us and recording.fingerprint and recording.path.exists():
@@ -82,7 +82,7 @@ def _duration_us(track: Track, recording: Recording, framing: Framing) -> int:
     return duration_us
 
 
-def _piece(recording: Recording, duration_us: int, chunk: Chunk, framing: Framing) -> Piece:
+def _piece(recording: Recording, duration_us: int, chunk: Chunk, framing: Framing) -> EmbeddedBatch:
     most = framing.segments_in(duration_us) if duration_us else IDS_A_RECORDING
     is_new = [n < most and not covers(recording.covered, n, n + 1) for n in chunk.numbers]
     numbers = [number for number, new in zip(chunk.numbers, is_new, strict=True) if new]
@@ -93,6 +93,6 @@ def _piece(recording: Recording, duration_us: int, chunk: Chunk, framing: Framin
     if is_last:
         covered.append((following, IDS_A_RECORDING))
     end_us = duration_us if is_last else chunk.end_us
-    return Piece(
+    return EmbeddedBatch(
         recording.id, numbers, chunk.embeddings[is_new], [*merged(covered)], end_us, is_last
     )

@@ -9,18 +9,18 @@ from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
-from callsift.audio.names import start_in
+from callsift.audio.names import start_from_name
 from callsift.core.errors import CallsiftError
 from callsift.core.framing import segment_id
-from callsift.core.nouns import Recording, Role
+from callsift.core.nouns import Recording, RecordingRole
 from callsift.core.units import Floats
 from callsift.embedding.discovery import discover
 from callsift.embedding.likeness import SEGMENTS_COMPARED, embeddings_at, likeness
-from callsift.embedding.paths_by_name import Namesakes, as_path
-from callsift.embedding.probe import sight
-from callsift.embedding.site_assignment import Placer, Placing
+from callsift.embedding.paths_by_name import PathsByName, as_path
+from callsift.embedding.probe import probe
+from callsift.embedding.site_assignment import SiteAssigner, SiteOptions
 from callsift.encoders import Encode
-from callsift.formats.embedding_sources import Track
+from callsift.formats.embedding_sources import EmbeddingSource
 from callsift.importing.embeddings.sources import Chunk
 from callsift.store import files, recordings
 from callsift.store.archive import Archive
@@ -29,28 +29,30 @@ from callsift.store.catalogue import Catalogue
 _MOST_FILES_TRIED = 3
 
 
-class Identifier:
+class AudioMatcher:
     def __init__(
         self,
         catalogue: Catalogue,
         encode: Encode,
-        tracks: Sequence[Track],
+        tracks: Sequence[EmbeddingSource],
         audio: Path | None,
-        placing: Placing,
+        site_options: SiteOptions,
     ) -> None:
         self._catalogue = catalogue
         self._encode = encode
         self._archive = Archive(catalogue)
-        known = [each for each in recordings.every(catalogue) if each.role != Role.REPLACED]
-        self._known = Namesakes((each.path, each) for each in known)
+        known = [
+            each for each in recordings.every(catalogue) if each.role != RecordingRole.REPLACED
+        ]
+        self._known = PathsByName((each.path, each) for each in known)
         beside = discover([audio or _common_folder([track.source for track in tracks])]).roots
-        self._beside = Namesakes((path, path) for path in beside)
+        self._beside = PathsByName((path, path) for path in beside)
         self._named = {track: _named(track) for track in tracks}
         root = _common_folder(list(self._named.values()))
         roots = {p: root if root.parts else p.parents[-1] for p in self._named.values()}
-        self.placer = Placer(catalogue, placing, beside | roots)
+        self.site_assigner = SiteAssigner(catalogue, site_options, beside | roots)
 
-    def recording(self, track: Track, chunk: Chunk) -> Recording:
+    def recording(self, track: EmbeddingSource, chunk: Chunk) -> Recording:
         """The one, new or not, that has these segments."""
         numbers, theirs = chunk.numbers[:SEGMENTS_COMPARED], chunk.embeddings[:SEGMENTS_COMPARED]
         catalogue, named = self._catalogue, self._named[track]
@@ -60,8 +62,10 @@ class Identifier:
         for path in self._files(track):
             ours = embeddings_at(path, numbers, self._archive.framing, self._encode)
             if likeness(ours, theirs):
-                seen = sight(catalogue, path, stored.id if stored else None)
-                return files.register(catalogue, seen, self.placer.site_of(path), Role.ARCHIVE)
+                seen = probe(catalogue, path, stored.id if stored else None)
+                return files.register(
+                    catalogue, seen, self.site_assigner.site_of(path), RecordingRole.ARCHIVE
+                )
             if ours is not None and path == named and not stored:
                 raise CallsiftError(
                     f"The embeddings in {track.source} are not what {catalogue.encoder.name} makes "
@@ -70,12 +74,14 @@ class Identifier:
                 )
         if stored:
             return stored
-        start, site = start_in(named.name), self.placer.site_of(named)
+        start, site = start_from_name(named.name), self.site_assigner.site_of(named)
         return recordings.get(
-            catalogue, recordings.create(catalogue, named, site, start, Role.ARCHIVE)
+            catalogue, recordings.create(catalogue, named, site, start, RecordingRole.ARCHIVE)
         )
 
-    def _stored(self, track: Track, numbers: list[int], theirs: Floats) -> Recording | None:
+    def _stored(
+        self, track: EmbeddingSource, numbers: list[int], theirs: Floats
+    ) -> Recording | None:
         best, found = 0.0, None
         for _, recording in self._known.of(track.recording):
             ids = segment_id(recording.id, 0) + np.array(numbers)
@@ -84,7 +90,7 @@ class Identifier:
                 best, found = (like, recording) if like > best else (best, found)
         return found
 
-    def _files(self, track: Track) -> Iterator[Path]:
+    def _files(self, track: EmbeddingSource) -> Iterator[Path]:
         if self._named[track].is_file():
             yield self._named[track]
         yield from [path for _, path in self._beside.of(track.recording)][:_MOST_FILES_TRIED]
@@ -92,7 +98,7 @@ class Identifier:
         yield from known[:_MOST_FILES_TRIED]
 
 
-def _named(track: Track) -> Path:
+def _named(track: EmbeddingSource) -> Path:
     """A relative path starts from wherever the other program was run: here, or above its output."""
     stated = as_path(track.recording)
     if PureWindowsPath(stated).drive:

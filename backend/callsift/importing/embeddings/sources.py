@@ -11,10 +11,10 @@ from callsift.audio.decoding import LONGEST_DAYS
 from callsift.core.errors import CallsiftError
 from callsift.core.framing import Framing
 from callsift.core.units import SECOND, Floats, Integers
-from callsift.embedding.discovery import discover, existing
+from callsift.embedding.discovery import discover, existing_path
 from callsift.encoders import Encoder
 from callsift.formats import analyzer_embeddings, hoplite, npy
-from callsift.formats.embedding_sources import Track, Vectors
+from callsift.formats.embedding_sources import EmbeddingSource, Vectors
 from callsift.store.rows import unit_length
 
 _NAMES = re.compile(r"\.embeddings\.txt$|\.npy$|\.csv$|^hoplite\.sqlite$", re.IGNORECASE)
@@ -29,19 +29,19 @@ class Chunk:
     end_us: int
 
 
-def find(path: Path, encoder: Encoder) -> list[Track]:
-    path = existing(path)
+def find(path: Path, encoder: Encoder) -> list[EmbeddingSource]:
+    path = existing_path(path)
     sources = [path.with_name(hoplite.DATABASE)] if path.name == "usearch.index" else [path]
     tracks = []
     for source in discover(sources, _NAMES).roots:
         if source.suffix.lower() == ".sqlite":
-            tracks += hoplite.tracks(source, encoder)
+            tracks += hoplite.sources(source, encoder)
         elif source.suffix.lower() == ".npy":
-            tracks.append(npy.track(source))
+            tracks.append(npy.source(source))
         elif source.suffix.lower() == ".txt":
-            tracks.append(analyzer_embeddings.text_track(source))
+            tracks.append(analyzer_embeddings.text_source(source))
         elif analyzer_embeddings.is_csv(source):
-            tracks += analyzer_embeddings.csv_tracks(source)
+            tracks += analyzer_embeddings.csv_sources(source)
     if not tracks:
         raise CallsiftError(
             f"There are no embeddings in {path}. Give BirdNET-Analyzer's text, CSV or database, a "
@@ -51,7 +51,7 @@ def find(path: Path, encoder: Encoder) -> list[Track]:
 
 
 def settings(
-    tracks: Sequence[Track], encoder: Encoder, overlap: float | None, speed: float | None
+    tracks: Sequence[EmbeddingSource], encoder: Encoder, overlap: float | None, speed: float | None
 ) -> tuple[float | None, float | None]:
     """The overlap and speed that the user gave, or else that they seem to have been made with."""
     speed = speed or tracks[0].speed
@@ -68,7 +68,9 @@ def settings(
     return overlap, speed
 
 
-def chunks(track: Track, encoder: Encoder, framing: Framing, silence: Floats) -> Iterator[Chunk]:
+def chunks(
+    track: EmbeddingSource, encoder: Encoder, framing: Framing, silence: Floats
+) -> Iterator[Chunk]:
     """Each segment once. `silence` is what the encoder makes of that."""
     seen: set[int] = set()
     for vectors in track.read():
@@ -85,7 +87,7 @@ def chunks(track: Track, encoder: Encoder, framing: Framing, silence: Floats) ->
         yield Chunk(kept, embeddings, sorted(rows.keys() - set(kept)), end_us)
 
 
-def _check_encoder(track: Track, values: Floats, encoder: Encoder) -> None:
+def _check_encoder(track: EmbeddingSource, values: Floats, encoder: Encoder) -> None:
     remedy = "Name their encoder with --model, in a new workspace, or embed the audio again."
     if values.shape[1] != encoder.dimensions:
         raise CallsiftError(
@@ -100,7 +102,7 @@ def _check_encoder(track: Track, values: Floats, encoder: Encoder) -> None:
 
 
 def _on_grid(
-    track: Track, vectors: Vectors, framing: Framing, following: int
+    track: EmbeddingSource, vectors: Vectors, framing: Framing, following: int
 ) -> tuple[Integers, int]:
     """Their segment numbers, and where the last ends."""
     remedy = "Import it into a new workspace, with the --model, --overlap and --speed that made it."

@@ -8,15 +8,15 @@ from pathlib import Path
 from callsift.core.errors import CallsiftError
 from callsift.core.framing import Framing
 from callsift.core.nouns import Answer, Recording, Segment, Target, Verdict
-from callsift.core.text import counted, label_key, listed
+from callsift.core.text import counted, label_key, quoted_list
 from callsift.core.units import SECOND
-from callsift.formats.label_rows import History, Mark
-from callsift.importing.labels.match_by_path import Locator, Mention, mention
+from callsift.formats.label_rows import LabelRow, VerdictHistory
+from callsift.importing.labels.match_by_path import Mention, PathMatcher, mention
 from callsift.learning.labels import resolve
 from callsift.store import targets, verdicts
 from callsift.store.archive import Archive
 from callsift.store.catalogue import Catalogue
-from callsift.store.verdicts import Details
+from callsift.store.verdicts import VerdictDetails
 
 MOST_VERDICTS = 1_000_000
 ANNOTATOR = "imported"
@@ -24,11 +24,11 @@ ANNOTATOR = "imported"
 # Where one annotator's rows disagree about a segment, a call anywhere in it settles the matter.
 _PRECEDENCE = (Answer.NEGATIVE, None, Answer.UNSURE, Answer.POSITIVE)
 
-_Deciding = dict[tuple[Segment, str, bool, int], Mark]  # The key is a `Verdict.opinion`.
+_Deciding = dict[tuple[Segment, str, bool, int], LabelRow]  # The key is a `Verdict.opinion`.
 
 
 @dataclass(frozen=True)
-class Reading:
+class LabelImportOptions:
     """How the user wants the rows understood."""
 
     target: Target | None = None
@@ -50,8 +50,11 @@ class ImportedLabels:
     unmatched: Counter[str] = field(default_factory=Counter)
 
 
-def take_in(
-    catalogue: Catalogue, tables: dict[Path, list[Mark]], source: Path, reading: Reading
+def import_labels(
+    catalogue: Catalogue,
+    tables: dict[Path, list[LabelRow]],
+    source: Path,
+    reading: LabelImportOptions,
 ) -> ImportedLabels:
     result = ImportedLabels()
     marks = [_trusted(mark, reading) for its in tables.values() for mark in its]
@@ -66,8 +69,8 @@ def take_in(
     ):
         raise CallsiftError(
             f"No row of {source} is labelled '{reading.target.name}', so --exhaustive would make "
-            f"everything negative. Its labels are {listed(list(result.unmatched))}. Say what it "
-            "calls the target with --label, even if no row has that."
+            f"everything negative. Its labels are {quoted_list(list(result.unmatched))}. Say what "
+            "it calls the target with --label, even if no row has that."
         )
     if marks and all(mark.answer is None for mark in marks):
         raise CallsiftError(
@@ -77,7 +80,7 @@ def take_in(
     relevant = (
         marks if reading.exhaustive else [m for its in aimed.values() for m in its if m.answer]
     )
-    mentions: dict[Mention, Mark | None] = {mention(m): m for m in relevant[::-1]}
+    mentions: dict[Mention, LabelRow | None] = {mention(m): m for m in relevant[::-1]}
     if reading.exhaustive:  # an empty table says that its recording has no call
         mentions |= {(path, None, None): None for path, its in tables.items() if not its}
     located = _located(catalogue, mentions, reading)
@@ -99,7 +102,7 @@ def take_in(
                 for (segment, who, overrides, hearing), mark in marked.items()
                 if mark.answer
             ]
-            touched, blank = {segment for segment, *_ in marked}, _details(History())
+            touched, blank = {segment for segment, *_ in marked}, _details(VerdictHistory())
             rest = (segment for segment in archive.segments(heard) if segment not in touched)
             given += [
                 (Verdict(0, each, reading.annotator, Answer.NEGATIVE), blank) for each in rest
@@ -125,7 +128,7 @@ def take_in(
     return result
 
 
-def segments_under(mark: Mark, recording: Recording, framing: Framing) -> list[Segment]:
+def segments_under(mark: LabelRow, recording: Recording, framing: Framing) -> list[Segment]:
     """Those that overlap it by half a second, or by half of a shorter mark."""
     start_us, end_us = round(mark.start_s * SECOND), round(mark.end_s * SECOND)
     if recording.complete and start_us > recording.duration_us:
@@ -143,7 +146,7 @@ def segments_under(mark: Mark, recording: Recording, framing: Framing) -> list[S
     return [s for s in near if min(s.end_us, end_us) - max(s.start_us, start_us) >= needed > 0]
 
 
-def targets_by_label(catalogue: Catalogue, reading: Reading) -> dict[str, Target]:
+def targets_by_label(catalogue: Catalogue, reading: LabelImportOptions) -> dict[str, Target]:
     if chosen := reading.target:
         return dict.fromkeys(map(label_key, [chosen.name, *reading.labels]), chosen)
     if reading.labels:
@@ -155,7 +158,7 @@ def _is_same(segment: Segment, start_us: int, end_us: int) -> bool:
     return abs(segment.start_us - start_us) < 500 and abs(segment.end_us - end_us) < 1000
 
 
-def _trusted(mark: Mark, reading: Reading) -> Mark:
+def _trusted(mark: LabelRow, reading: LabelImportOptions) -> LabelRow:
     if mark.answer or reading.trust_above is None or (mark.is_verdict and mark.confidence is None):
         return mark
     is_sure = mark.confidence is None or mark.confidence >= reading.trust_above
@@ -163,12 +166,12 @@ def _trusted(mark: Mark, reading: Reading) -> Mark:
 
 
 def _by_target(
-    catalogue: Catalogue, marks: list[Mark], reading: Reading, result: ImportedLabels
-) -> dict[Target, list[Mark]]:
+    catalogue: Catalogue, marks: list[LabelRow], reading: LabelImportOptions, result: ImportedLabels
+) -> dict[Target, list[LabelRow]]:
     chosen = reading.target
     known = targets_by_label(catalogue, reading)
     labelled = {mark.source for mark in marks if mark.names}
-    aimed: defaultdict[Target, list[Mark]] = defaultdict(list, {chosen: []} if chosen else {})
+    aimed: defaultdict[Target, list[LabelRow]] = defaultdict(list, {chosen: []} if chosen else {})
     for mark in marks:
         if mark.source not in labelled and not chosen:
             raise CallsiftError(
@@ -183,9 +186,9 @@ def _by_target(
 
 
 def _located(
-    catalogue: Catalogue, mentions: dict[Mention, Mark | None], reading: Reading
+    catalogue: Catalogue, mentions: dict[Mention, LabelRow | None], reading: LabelImportOptions
 ) -> dict[Mention, Recording]:
-    found = Locator(catalogue).locate(mentions)
+    found = PathMatcher(catalogue).locate(mentions)
     missing = {each: problem for each, problem in found.items() if isinstance(problem, str)}
     if missing and not reading.skip_missing:
         (table, stated, _), problem = first = next(iter(reversed(missing.items())))
@@ -200,7 +203,10 @@ def _located(
 
 
 def _answers(
-    marks: Iterable[Mark], located: dict[Mention, Recording], framing: Framing, reading: Reading
+    marks: Iterable[LabelRow],
+    located: dict[Mention, Recording],
+    framing: Framing,
+    reading: LabelImportOptions,
 ) -> _Deciding:
     deciding: _Deciding = {}
     for mark in marks:
@@ -215,8 +221,8 @@ def _answers(
     return deciding
 
 
-def _details(history: History) -> Details:
-    return Details(history.given_at, history.seconds_spent, history.note)
+def _details(history: VerdictHistory) -> VerdictDetails:
+    return VerdictDetails(history.given_at, history.seconds_spent, history.note)
 
 
 def _within_limit(count: int) -> None:

@@ -5,31 +5,33 @@ from functools import cached_property
 from pathlib import Path
 
 from callsift.core.errors import CallsiftError
-from callsift.core.files import glimpse
-from callsift.core.nouns import Recording, Role
+from callsift.core.files import partial_hash
+from callsift.core.nouns import Recording, RecordingRole
 from callsift.core.text import fold
-from callsift.embedding.paths_by_name import Namesakes, as_path, parts_of
-from callsift.formats.file_names import of_recording
-from callsift.formats.label_rows import Mark
+from callsift.embedding.paths_by_name import PathsByName, as_path, parts_of
+from callsift.formats.file_names import recording_file_name
+from callsift.formats.label_rows import LabelRow
 from callsift.formats.labels import recording_named_like
 from callsift.store import files, recordings
 from callsift.store.catalogue import Catalogue
-from callsift.store.files import Stamp
+from callsift.store.files import FileStamp
 
 Mention = tuple[Path, str | None, str | None]  # a table, and a recording's path and SHA-256 in it
 
 
-def mention(mark: Mark) -> Mention:
+def mention(mark: LabelRow) -> Mention:
     return mark.source, mark.recording, mark.fingerprint
 
 
-class Locator:
+class PathMatcher:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         every = recordings.every(catalogue)
-        self._recordings = {r.id: r for r in every if r.duration_us and r.role != Role.REPLACED}
+        self._recordings = {
+            r.id: r for r in every if r.duration_us and r.role != RecordingRole.REPLACED
+        }
         self._files = files.known(catalogue)
-        self._by_name = Namesakes((each.path, each) for each in self._recordings.values())
+        self._by_name = PathsByName((each.path, each) for each in self._recordings.values())
         self._sites = {fold(each.site.name) for each in self._recordings.values()}
 
     def locate(self, mentions: Iterable[Mention]) -> dict[Mention, Recording | str]:
@@ -48,18 +50,20 @@ class Locator:
         return {each: recording for each, (_, recording) in found.items()}
 
     def by_content(self, path: Path) -> Recording | None:
-        stamp = Stamp.of(path)
+        stamp = FileStamp.of(path)
         earlier, number = self._files.get(str(path), (None, 0))
         if earlier == stamp:
             return self._recordings.get(number)
-        fingerprint = files.fingerprint(self._catalogue, path, stamp, glimpse(path))
+        fingerprint = files.fingerprint(self._catalogue, path, stamp, partial_hash(path))
         known = recordings.with_fingerprint(self._catalogue, fingerprint)
         return self._recordings.get(known.id) if known else None
 
     @cached_property
-    def _by_exported_name(self) -> Namesakes[Recording]:
+    def _by_exported_name(self) -> PathsByName[Recording]:
         """Our own exports replace the letters that some systems forbid, such as $ and [."""
-        return Namesakes((Path(of_recording(each)), each) for each in self._recordings.values())
+        return PathsByName(
+            (Path(recording_file_name(each)), each) for each in self._recordings.values()
+        )
 
     def _one(
         self, table: Path, stated: str | None, digest: str | None

@@ -6,17 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from callsift.audio.decoding import open_audio
-from callsift.audio.salience import strongest
+from callsift.audio.salience import strongest_call_start
 from callsift.core.errors import CallsiftError, UnreadableAudioError
-from callsift.core.nouns import Answer, Role
+from callsift.core.nouns import Answer, RecordingRole
 from callsift.core.text import counted, fold, label_key
 from callsift.core.units import SECOND
 from callsift.embedding import pipeline
-from callsift.embedding.discovery import Discovery, discover
+from callsift.embedding.discovery import FoundFiles, discover
 from callsift.formats import labels, tables
-from callsift.formats.label_rows import ANSWERS, Mark
-from callsift.importing.labels.importer import Reading, targets_by_label
-from callsift.importing.labels.match_by_path import Locator
+from callsift.formats.label_rows import ANSWERS, LabelRow
+from callsift.importing.labels.importer import LabelImportOptions, targets_by_label
+from callsift.importing.labels.match_by_path import PathMatcher
 from callsift.store import targets
 from callsift.store.catalogue import Catalogue
 
@@ -26,7 +26,9 @@ log = logging.getLogger(__name__)
 _NO_CLASS = ("background", "noise", "other", "silence")
 
 
-def read(catalogue: Catalogue, folder: Path, reading: Reading) -> dict[Path, list[Mark]]:
+def read(
+    catalogue: Catalogue, folder: Path, reading: LabelImportOptions
+) -> dict[Path, list[LabelRow]]:
     """Clips that are not in the archive are embedded to train on, and never searched."""
     found = discover([folder])
     if not found.roots:
@@ -38,19 +40,21 @@ def read(catalogue: Catalogue, folder: Path, reading: Reading) -> dict[Path, lis
     wanted = [
         p for p, its in marks.items() if any(label_key(n) in known for m in its for n in m.names)
     ]
-    order = pipeline.Order(Discovery(dict.fromkeys(wanted, folder)), role=Role.CLIP)
+    order = pipeline.EmbedOptions(
+        FoundFiles(dict.fromkeys(wanted, folder)), role=RecordingRole.CLIP
+    )
     unreadable = pipeline.embed(catalogue, catalogue.encoder.load(), order).unreadable
     for path, reason in (found.unreadable | unreadable).items():
         raise UnreadableAudioError(path, reason)
 
-    locator, framing = Locator(catalogue), catalogue.framing
+    locator, framing = PathMatcher(catalogue), catalogue.framing
     for path in wanted:
         recording = locator.by_content(path)
         start_us, end_us = 0, recording.duration_us if recording else 0
         # A negative clip is negative throughout. Of a positive one, only its best call is sure.
         if marks[path][0].answer != Answer.NEGATIVE:
             with open_audio(path) as audio:
-                nearest = round(strongest(audio, framing) / framing.step_us)
+                nearest = round(strongest_call_start(audio, framing) / framing.step_us)
             number = min(nearest, framing.segments_in(end_us) - 1)
             _, start_us, end_us = framing.segment(0, number, end_us)
         marks[path] = [
@@ -77,7 +81,7 @@ def _heard(clips: list[Path], root: Path) -> list[Path]:
     return [path for path in clips if path.parent not in unheard]
 
 
-def _exported(folder: Path, marks: dict[Path, list[Mark]]) -> dict[Path, list[Mark]]:
+def _exported(folder: Path, marks: dict[Path, list[LabelRow]]) -> dict[Path, list[LabelRow]]:
     """A clip that `export clips` cut stands for its segment, whichever folder it is in now."""
     origins = {}
     for index in (each / labels.CLIPS_INDEX for each in (folder, *folder.parents[:2])):
@@ -97,8 +101,8 @@ def _exported(folder: Path, marks: dict[Path, list[Mark]]) -> dict[Path, list[Ma
 
 
 def _sorted(
-    catalogue: Catalogue, clips: list[Path], root: Path, reading: Reading
-) -> dict[Path, list[Mark]]:
+    catalogue: Catalogue, clips: list[Path], root: Path, reading: LabelImportOptions
+) -> dict[Path, list[LabelRow]]:
     """By their folders: positive/ and negative/, LABEL/positive/, or LABEL/, -LABEL/ and noise/."""
     known = targets_by_label(catalogue, reading)
     every = {*known, *(label_key(target.name) for target in targets.every(catalogue))}
@@ -109,7 +113,7 @@ def _sorted(
         raise CallsiftError(f"Say which target the clips in {root} are of, with --target.")
     return {
         path: [
-            Mark(path, 0, str(path), 0, 0, each, answer, is_verdict=True)
+            LabelRow(path, 0, str(path), 0, 0, each, answer, is_verdict=True)
             for each in ([names] if names else [(target.name,) for target in meant])
         ]
         for path, (names, answer) in named.items()

@@ -5,21 +5,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from callsift.core.errors import CallsiftError
-from callsift.embedding.discovery import AUDIO, discover, existing
+from callsift.embedding.discovery import AUDIO, discover, existing_path
 from callsift.formats import labels
-from callsift.formats.label_rows import Mark
+from callsift.formats.label_rows import LabelRow
 from callsift.importing.labels import sorted_clips
-from callsift.importing.labels.importer import Reading
+from callsift.importing.labels.importer import LabelImportOptions
 from callsift.store.catalogue import Catalogue
 
 log = logging.getLogger(__name__)
 
 
 def gather(
-    catalogue: Catalogue, given: Path, recording: Path | None, reading: Reading
-) -> dict[Path, list[Mark]]:
+    catalogue: Catalogue, given: Path, recording: Path | None, reading: LabelImportOptions
+) -> dict[Path, list[LabelRow]]:
     """By the file that they came from."""
-    path = existing(given)
+    path = existing_path(given)
     if path.is_file() and AUDIO.search(path.name):
         raise CallsiftError(f"{given} is audio. Give a table, or the folder of your sorted clips.")
     found = _tables(path)
@@ -37,7 +37,7 @@ def gather(
     }
 
 
-def _tables(path: Path) -> dict[Path, list[Mark]]:
+def _tables(path: Path) -> dict[Path, list[LabelRow]]:
     found, discovery = {}, discover([path], labels.NAMES)
     for each, reason in discovery.unreadable.items():
         raise CallsiftError(f"Cannot read {each}: {reason}. Nothing was imported.")

@@ -11,7 +11,7 @@ from callsift.core.campaigns import ALREADY_LABELLED, PlanOptions, Stratum
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Question
 from callsift.core.units import Floats, Integers
-from callsift.learning.plans.base import FrozenList, clear_of
+from callsift.learning.plans.base import FrozenList, without_segments
 from callsift.learning.plans.frozen import FrozenPlan
 from callsift.learning.search import scorer_for
 from callsift.learning.state import SEED, TargetState
@@ -67,7 +67,7 @@ def _draw(
     pool = archive.searchable(pool)
     labelled = np.unique(archive.ids(state.labels))
     labelled = labelled[pool.groups_of(labelled) >= 0]
-    rest = clear_of(pool, labelled, 0)
+    rest = without_segments(pool, labelled, 0)
 
     lowest = _lowest_merits(archive, rest, scorer, size, rng)
     sizes, candidates = _candidates(archive, rest, scorer, lowest, size, rng)

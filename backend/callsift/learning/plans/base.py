@@ -103,7 +103,7 @@ class Plan(ABC):
         """Return the scorers whose best segments make up its shortlist, if the plan `adapts`."""
         return [state.scorer(self.options.metric)]
 
-    def take_stock(self, state: TargetState, abandoned: Callable[[], bool]) -> None:  # noqa: B027
+    def measure_progress(self, state: TargetState, abandoned: Callable[[], bool]) -> None:  # noqa: B027
         """Do any slow work that `progress` needs. It runs in the background after each round."""
 
     @property
@@ -132,6 +132,6 @@ class Plan(ABC):
         return self.campaign
 
 
-def clear_of(pool: Pool, ids: Integers, reach: int) -> Pool:
+def without_segments(pool: Pool, ids: Integers, reach: int) -> Pool:
     """Less these segments and all that overlap them."""
     return pool.without(ids - reach, ids + reach + 1)

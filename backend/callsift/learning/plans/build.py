@@ -64,7 +64,7 @@ class Build(OpenEndedPlan):
         is_answered = len(verdicts.hearers(self.catalogue, target, segment)) >= question.hearing
         return is_answered or segment in tasks.awaited(self.catalogue, target)
 
-    def take_stock(self, state: TargetState, abandoned: Callable[[], bool]) -> None:
+    def measure_progress(self, state: TargetState, abandoned: Callable[[], bool]) -> None:
         settling.record(self.catalogue, self.campaign, state, self.grouping.pool, abandoned)
 
     def progress(self) -> Progress:

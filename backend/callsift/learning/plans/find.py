@@ -1,7 +1,7 @@
 """Find calls: ask what is likeliest to be the call, and retrain on every answer."""
 
 from callsift.core.nouns import Answer
-from callsift.core.text import counted, listed
+from callsift.core.text import counted, quoted_list
 from callsift.learning.labels import resolve
 from callsift.learning.plans.base import Progress
 from callsift.learning.plans.open_ended import OpenEndedPlan
@@ -28,8 +28,8 @@ class Find(OpenEndedPlan):
         summary = f"{found} of the last {counted(recent, 'clip')} positive" if done else "not begun"
         if dry:
             summary += (
-                f"; labelling has stopped finding {listed(dry)}, and an example of another call "
-                "type may find more"
+                f"; labelling has stopped finding {quoted_list(dry)}, and an example of another "
+                "call type may find more"
             )
         return Progress(done, None, len(dry) == len(self.campaign.targets), summary)
 

@@ -9,8 +9,8 @@ from callsift.core.units import Floats, Integers
 from callsift.learning import acquisition, clues
 from callsift.learning.clues import Clues
 from callsift.learning.example_shares import ExampleShares
-from callsift.learning.labels import last_words
-from callsift.learning.plans.base import Plan, clear_of
+from callsift.learning.labels import latest_opinions
+from callsift.learning.plans.base import Plan, without_segments
 from callsift.learning.state import TargetState
 from callsift.ranking import scan
 from callsift.ranking.scan import Ranking
@@ -46,7 +46,9 @@ class OpenEndedPlan(Plan):
 
     def rank(self, state: TargetState, pool: Pool) -> list[Question]:
         archive, asked = state.archive, self._asked_ids(state)
-        pool = clear_of(pool, np.concatenate([asked, state.answered]), archive.framing.reach)
+        pool = without_segments(
+            pool, np.concatenate([asked, state.answered]), archive.framing.reach
+        )
         shares = ExampleShares(state, asked, self.options.metric)
         ids = self._candidates(state, pool, shares)
         if not len(ids):
@@ -61,11 +63,13 @@ class OpenEndedPlan(Plan):
         reach = archive.framing.reach
         places = islice(shares.order(ids, priorities, if_unfound), _QUESTIONS * (2 * reach + 1))
         ranking = Ranking(ids, priorities, np.zeros_like(ids))[np.fromiter(places, np.int64)]
-        return state.questions(scan.apart(ranking, reach, _QUESTIONS), self.options.metric)
+        return state.questions(
+            scan.without_overlaps(ranking, reach, _QUESTIONS), self.options.metric
+        )
 
     def checked(self, target: Target) -> list[Segment]:
         """List the segments that have a verdict in this campaign, oldest first."""
-        given = last_words(verdicts.standing(self.catalogue, target))
+        given = latest_opinions(verdicts.standing(self.catalogue, target))
         return list(dict.fromkeys(v.segment for v in given if v.campaign == self.campaign.id))
 
     def _asked_ids(self, state: TargetState) -> Integers:
@@ -74,7 +78,7 @@ class OpenEndedPlan(Plan):
     def _candidates(self, state: TargetState, pool: Pool, shares: ExampleShares) -> Integers:
         """Gather the scorer's best, the examples' nearest, and what lies beside the positives."""
         archive, scorers = state.archive, [self.candidate_scorer(state), *shares.scorers()]
-        best, *nearest = scan.best_apart(archive, pool, scorers, _CANDIDATES)
+        best, *nearest = scan.best_without_overlaps(archive, pool, scorers, _CANDIDATES)
         beside = clues.adjacent(state, state.newest(True, _POSITIVES_TO_LOOK_BESIDE)).ravel()
         is_free = (pool.groups_of(beside) >= 0) & (archive.pool.groups_of(beside) >= 0)
         of_examples = (each.ids[:_CANDIDATES_AN_EXAMPLE] for each in nearest)

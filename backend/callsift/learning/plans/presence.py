@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from callsift.core.campaigns import PlanOptions
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import VERDICTS, Answer, Question, Segment, Target
-from callsift.core.options import Key
+from callsift.core.options import GroupKey
 from callsift.core.text import counted
 from callsift.core.units import Integers
 from callsift.learning.labels import resolve
-from callsift.learning.plans.base import Plan, Progress, clear_of
+from callsift.learning.plans.base import Plan, Progress, without_segments
 from callsift.learning.state import TargetState
 from callsift.ranking import scan
 from callsift.ranking.groups import Grouping
@@ -25,7 +25,7 @@ _DEPTH = 20  # questions kept ready for each group
 
 
 @dataclass(frozen=True)
-class Standing:
+class GroupProgress:
     """By group."""
 
     found: NDArray[np.bool]
@@ -43,16 +43,16 @@ class Presence(Plan):
 
     @classmethod
     def with_defaults(cls, options: PlanOptions) -> PlanOptions:
-        if Key.EXAMPLE in options.per:
+        if GroupKey.EXAMPLE in options.per:
             raise CallsiftError("--per example goes with `search` and --plan best.")
-        return replace(options, per=options.per or (Key.SITE,), give_up=options.give_up or 20)
+        return replace(options, per=options.per or (GroupKey.SITE,), give_up=options.give_up or 20)
 
-    def standing(self, target: Target) -> Standing:
+    def standing(self, target: Target) -> GroupProgress:
         given = verdicts.standing(self.catalogue, target)
         positives = (at for at, label in resolve(given).items() if label == Answer.POSITIVE)
         ours = {v.segment for v in given if v.campaign == self.campaign.id and v.answer in VERDICTS}
         queued = tasks.queued(self.catalogue, target, self.campaign)
-        return Standing(
+        return GroupProgress(
             self._count(positives) > 0,
             self._count(ours),
             self._count(queued),
@@ -63,9 +63,11 @@ class Presence(Plan):
         archive = state.archive
         pool = pool.of_groups(np.flatnonzero(self._is_open(self.standing(state.target))))
         asked = np.concatenate([archive.ids(self.asked(state.target)), state.answered])
-        pool = clear_of(pool, asked, archive.framing.reach)
+        pool = without_segments(pool, asked, archive.framing.reach)
         depth = max(2, _DEPTH // len(self.grouping.groups))
-        [ranking] = scan.best_apart(archive, pool, [state.scorer(self.options.metric)], depth)
+        [ranking] = scan.best_without_overlaps(
+            archive, pool, [state.scorer(self.options.metric)], depth
+        )
         # The likeliest groups first: a positive there improves the ranking at the others.
         return state.questions(
             ranking[np.argsort(-ranking.merits, kind="stable")], self.options.metric
@@ -93,18 +95,18 @@ class Presence(Plan):
         summary += f"; {clips} checked"
         return Progress(found + given_up, total, not left, summary)
 
-    def _is_given_up(self, standing: Standing) -> NDArray[np.bool]:
+    def _is_given_up(self, standing: GroupProgress) -> NDArray[np.bool]:
         if self._sized is not self.grouping:
             self._sized, self._stored = (
                 self.grouping,
                 Archive(self.catalogue).searchable(self.grouping.pool),
             )
-        left = clear_of(self._stored, standing.answered, self._framing.reach)
+        left = without_segments(self._stored, standing.answered, self._framing.reach)
         is_used_up = np.bincount(left.groups, minlength=len(standing.found)) == 0
         is_spent = is_used_up | (standing.checked >= (self.options.give_up or 0))
         return np.asarray(~standing.found & is_spent)
 
-    def _is_open(self, standing: Standing) -> NDArray[np.bool]:
+    def _is_open(self, standing: GroupProgress) -> NDArray[np.bool]:
         return ~standing.found & (standing.checked + standing.queued < (self.options.give_up or 0))
 
     def _count(self, segments: Iterable[Segment]) -> Integers:

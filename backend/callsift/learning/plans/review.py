@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from callsift.core.nouns import VERDICTS, Answer, Question, Role, Segment, Target, Verdict
+from callsift.core.nouns import VERDICTS, Answer, Question, RecordingRole, Segment, Target, Verdict
 from callsift.core.text import counted
 from callsift.learning.labels import resolve
 from callsift.learning.plans.base import Plan, Progress
@@ -58,12 +58,12 @@ class Review(Plan):
             for at, label in resolve(given).items()
             if label != Answer.NEGATIVE and not at.start_us % self._framing.step_us
         }
-        sources = recordings.some(self.catalogue, (segment.recording for segment in labels))
+        sources = recordings.by_id(self.catalogue, (segment.recording for segment in labels))
         ids = np.fromiter(map(self._framing.id_of, labels), np.int64)
         sites = {
             at: sources[at.recording].site.name
             for at, group in zip(labels, self.grouping.pool.groups_of(ids), strict=True)
-            if group >= 0 and sources[at.recording].role == Role.ARCHIVE
+            if group >= 0 and sources[at.recording].role == RecordingRole.ARCHIVE
         }
         seen = {v.segment for v in given if v.overrides}
         confirmed = {sites[at] for at in seen & sites.keys() if labels[at] == Answer.POSITIVE}

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from callsift.analysis.estimates import Numbers
-from callsift.core.errors import CallsiftError, MissingError
+from callsift.core.errors import CallsiftError, MissingDataError
 from callsift.core.text import command, counted
 from callsift.learning.detections import is_detected, threshold_warning
 from callsift.learning.state import TargetState
@@ -26,9 +26,9 @@ def hours_of(catalogue: Catalogue) -> Grouping:
         grouping = by_hour(catalogue)
     except CallsiftError:
         lack = "Activity needs local times, and some recordings are stamped only in UTC."
-        raise MissingError(lack, "callsift embed FOLDER --timezone ZONE") from None
+        raise MissingDataError(lack, "callsift embed FOLDER --timezone ZONE") from None
     if not grouping.groups:
-        raise MissingError(
+        raise MissingDataError(
             "Activity needs start times, and no recording has one.", "callsift recordings"
         )
     return grouping
@@ -36,7 +36,9 @@ def hours_of(catalogue: Catalogue) -> Grouping:
 
 def describe(state: TargetState, grouping: Grouping, threshold: float) -> Iterator[Item]:
     if not state.has_labels:
-        raise MissingError("Predictions need a recogniser.", command("label", state.target.name))
+        raise MissingDataError(
+            "Predictions need a recogniser.", command("label", state.target.name)
+        )
     archive, counts = state.archive, np.zeros(len(grouping.groups), np.int64)
     pool = archive.searchable(grouping.pool)
     for block, scores in scan.scored(archive, pool, recogniser(state.round)):

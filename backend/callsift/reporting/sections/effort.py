@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from callsift.core.errors import MissingError
+from callsift.core.errors import MissingDataError
 from callsift.core.nouns import VERDICTS, Answer
 from callsift.core.text import command, counted
 from callsift.learning.labels import agreement
@@ -21,7 +21,7 @@ _MOST_IN_A_KEY = 8
 def progress(state: TargetState, names: dict[int | None, str]) -> Iterator[Item]:
     given = [v for v in state.verdicts if v.answer in VERDICTS and v.campaign]
     if not given:
-        raise MissingError(
+        raise MissingDataError(
             "No verdict has been given in a campaign.", command("label", state.target.name)
         )
     seen, is_new = set(), []
@@ -58,7 +58,7 @@ def progress(state: TargetState, names: dict[int | None, str]) -> Iterator[Item]
 def annotators(people: Sequence[AnnotatorStatus], states: Sequence[TargetState]) -> Iterator[Item]:
     first = states[0].target.name
     if not people:
-        raise MissingError("There are no verdicts yet.", command("label", first))
+        raise MissingDataError("There are no verdicts yet.", command("label", first))
     rows = [
         (
             p.name + " (left out)" * p.left_out,
@@ -88,7 +88,7 @@ def annotators(people: Sequence[AnnotatorStatus], states: Sequence[TargetState])
     )
     overall = agreement(state.verdicts for state in states)
     if not overall.pairs:
-        raise MissingError(
+        raise MissingDataError(
             "Agreement needs clips that two people have judged.",
             command("label", first, "--annotators", "2", "--fraction", "0.2"),
         )

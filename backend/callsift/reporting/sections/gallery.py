@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from callsift.audio import clips, spectrograms
-from callsift.core.errors import CallsiftError, MissingError
+from callsift.core.errors import CallsiftError, MissingDataError
 from callsift.core.nouns import Segment
 from callsift.core.text import command
 from callsift.core.units import Floats
@@ -21,7 +21,9 @@ _EACH = 6
 
 def describe(catalogue: Catalogue, state: TargetState, held_out: Floats | None) -> Iterator[Item]:
     if not state.has_labels:
-        raise MissingError("There are no labelled clips yet.", command("label", state.target.name))
+        raise MissingDataError(
+            "There are no labelled clips yet.", command("label", state.target.name)
+        )
     segments, is_target = state.archive.segments(state.ids), state.is_target
     scores = recogniser(state.round).merits(state.archive.rows(state.ids))[:, 0]
     # A recogniser seldom disputes a label that it trained on.
@@ -40,7 +42,7 @@ def describe(catalogue: Catalogue, state: TargetState, held_out: Floats | None) 
         its = last[state.archive.framing.id_of(segment)]
         try:
             picture = spectrograms.thumbnail(playback.picture(segment))
-            sound = clips.compact(playback.sound(segment), catalogue.framing.speed)
+            sound = clips.normalised_mp3(playback.sound(segment), catalogue.framing.speed)
         except CallsiftError:
             return Clip(caption, its.note, None, None, its.link)
         return Clip(caption, its.note, picture, sound, its.link)

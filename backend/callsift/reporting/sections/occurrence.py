@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
-from callsift.analysis.presence import AtSite
+from callsift.analysis.presence import SitePresence
 from callsift.analysis.surveys import Outcome, Survey
-from callsift.core.errors import MissingError
+from callsift.core.errors import MissingDataError
 from callsift.learning.state import TargetState
 from callsift.reporting import drawing, maps
 from callsift.reporting.document import Figure, Item, Table, Text
@@ -17,7 +17,9 @@ from callsift.reporting.document import Figure, Item, Table, Text
 _MOST_TICKS = 10
 
 
-def describe(rows: Sequence[AtSite], state: TargetState, survey: Survey | None) -> Iterator[Item]:
+def describe(
+    rows: Sequence[SitePresence], state: TargetState, survey: Survey | None
+) -> Iterator[Item]:
     heads, unit = ["site", "region", "presence"], survey and survey.occasion
     if survey:
         yield Text(
@@ -51,7 +53,7 @@ def describe(rows: Sequence[AtSite], state: TargetState, survey: Survey | None) 
     if survey and unit:
         yield _history(survey, state)
     if not (placed := [each for each in rows if each.site.latitude is not None]):
-        raise MissingError("A map needs the sites' positions.", "callsift import sites FILE")
+        raise MissingDataError("A map needs the sites' positions.", "callsift import sites FILE")
     caption = (
         f"Share of checked {unit}s with a confirmed detection." if unit else "Confirmed presence."
     )

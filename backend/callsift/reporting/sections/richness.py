@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from callsift.analysis.surveys import Cell, Outcome, Survey, together
-from callsift.core.errors import MissingError
+from callsift.analysis.surveys import Cell, Outcome, Survey, combined
+from callsift.core.errors import MissingDataError
 from callsift.core.nouns import Site
-from callsift.core.options import Key
-from callsift.core.text import command, fold, listed
+from callsift.core.options import GroupKey
+from callsift.core.text import command, fold, quoted_list
 from callsift.reporting import drawing
 from callsift.reporting.document import Item, Table, Text
 
@@ -29,7 +29,7 @@ def by_site(survey: Survey, places: Iterable[Site]) -> Iterator[Item]:
     )
     yield from (Text(caveat, is_caveat=True) for caveat in survey.caveats())
     if survey.unasked:
-        lack = f"Not counted, because it did not ask about them: {listed(survey.unasked)}."
+        lack = f"Not counted, because it did not ask about them: {quoted_list(survey.unasked)}."
         yield Text(lack, is_caveat=True)
     rows = [
         [*taxon, *(str(outcomes[site][taxon]) for site in sites)] for taxon in outcomes[sites[0]]
@@ -49,11 +49,11 @@ def by_site(survey: Survey, places: Iterable[Site]) -> Iterator[Item]:
         if (region := regions.get(site)) and not unchecked:
             complete[region, group].append(found)
     if not any(regions.get(site) for site in sites):
-        raise MissingError(
+        raise MissingDataError(
             "Richness per region needs the sites' regions.", "callsift import sites FILE"
         )
     if not complete:
-        raise MissingError(
+        raise MissingDataError(
             "Richness per region needs sites that are fully checked.",
             command("serve", survey.campaign.name),
         )
@@ -77,8 +77,8 @@ def by_site(survey: Survey, places: Iterable[Site]) -> Iterator[Item]:
 
 
 def by_month(survey: Survey) -> Iterator[Item]:
-    if survey.occasion in (None, Key.WEEK):
-        raise MissingError(
+    if survey.occasion in (None, GroupKey.WEEK):
+        raise MissingDataError(
             "Richness per month needs a campaign that asked about each month.",
             command("label", "--all", "--plan", "best", "--per", "month,example", "--site", "SITE"),
         )
@@ -124,7 +124,7 @@ def _taxa(survey: Survey, unit: Callable[[Cell], str]) -> dict[str, dict[Taxon, 
         for cell, outcome in cells.items():
             outcomes[unit(cell)][group, name].append(outcome)
     return {
-        key: {taxon: together(its[taxon]) for taxon in sorted(its)}
+        key: {taxon: combined(its[taxon]) for taxon in sorted(its)}
         for key, its in sorted(outcomes.items())
     }
 
@@ -138,7 +138,7 @@ def _counts(outcomes: dict[str, dict[Taxon, Outcome]]) -> list[tuple[str, str, i
             for (its_group, name), outcome in taxa.items():
                 if group in (_ALL, its_group):
                     names[name].append(outcome)
-            its = list(map(together, names.values()))
+            its = list(map(combined, names.values()))
             rows.append(
                 (
                     unit,

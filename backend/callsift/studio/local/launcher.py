@@ -13,10 +13,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from callsift.core.errors import CallsiftError
-from callsift.core.locks import exclusive
+from callsift.core.locks import exclusive_lock
 from callsift.studio.client import Client, StudioError
 from callsift.studio.connection import LOOPBACK, listen, require_label_studio
-from callsift.studio.secret import kept
+from callsift.studio.secret import read_or_create
 
 log = logging.getLogger(__name__)
 
@@ -71,14 +71,16 @@ def running(workspace: Path, port: int, share: str | None = None) -> Iterator[Lo
         "This workspace's Label Studio is being run by another callsift. Stop that one. "
         "`callsift serve` runs all campaigns at once."
     )
-    with exclusive(workspace, "label-studio", refusal):
+    with exclusive_lock(workspace, "label-studio", refusal):
         with listen(share or LOOPBACK, port, "--studio-port") as probe:  # it would pick another
             address = probe.getsockname()[0]
         folder = workspace / "label-studio"
         first_time = "" if folder.exists() else " The first start takes about a minute."
         log.info("Starting Label Studio.%s", first_time)
         folder.mkdir(0o700, exist_ok=True)
-        login = Login(**json.loads(kept(workspace, "label-studio-login.json", _new_login)))
+        login = Login(
+            **json.loads(read_or_create(workspace, "label-studio-login.json", _new_login))
+        )
         url, log_file = f"http://{share or LOOPBACK}:{port}", folder / "server.log"
         command = [sys.executable, "-m", f"{__package__}.server", "start", "--no-browser"]
         with (
