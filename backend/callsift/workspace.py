@@ -19,6 +19,7 @@ from callsift.core.text import checked_name
 from callsift.embedding import examples, inventory, pipeline, reembedding, settings
 from callsift.embedding.discovery import FoundFiles, discover_audio, existing_path
 from callsift.embedding.examples import Excerpt
+from callsift.embedding.options import EmbedOptions, EmbedResult, OnProgress
 from callsift.embedding.site_assignment import SiteOptions
 from callsift.encoders import Encoder, encoder_named
 from callsift.formats import sites as site_table
@@ -80,6 +81,7 @@ class Workspace:
         self.path = Path(path).expanduser().resolve()
         self._scheduler = scheduler
         self._opened: Catalogue | None = None
+        self._connected: Cluster | None = None
 
     def embed(
         self,
@@ -90,19 +92,20 @@ class Workspace:
         speed: float | None = None,
         hours: str | None = None,
         device: str = Device.CPU,
-        on_progress: pipeline.OnProgress = lambda share: None,
+        on_progress: OnProgress = lambda share: None,
         **place: Unpack[Place],
-    ) -> pipeline.EmbedResult:
+    ) -> EmbedResult:
         """Embed what is new under these files and folders, on all cores unless `jobs` is given."""
         encoder, framing = self.settings(model, overlap, speed)
         site_options, wanted = SiteOptions.parse(**place), Hours.parse(hours) if hours else None
         found = discover_audio([Path(path) for path in paths])
-        order = pipeline.EmbedOptions(
+        order = EmbedOptions(
             found,
             jobs,
             site_options,
             wanted,
             device=parse_choice(Device, device, "--device"),
+            cluster=self._cluster,
             on_progress=on_progress,
         )
         encode = encoder.load(Device.CPU if self._scheduler else order.device)
@@ -116,7 +119,7 @@ class Workspace:
         model: str | None = None,
         overlap: float | None = None,
         speed: float | None = None,
-        on_progress: pipeline.OnProgress = lambda share: None,
+        on_progress: OnProgress = lambda share: None,
         **place: Unpack[Place],
     ) -> embedding_importer.ImportedEmbeddings:
         """Take in BirdNET-Analyzer's, perch-hoplite's or .npy embeddings."""
@@ -245,7 +248,9 @@ class Workspace:
         options = PlanOptions.parse(
             "best", Selection.parse(**where), metric=metric, round=round, per=per, top=top
         )
-        return search(self._catalogue, self._targets(names), plans.completed(options))
+        return search(
+            self._catalogue, self._targets(names), plans.completed(options), self._cluster
+        )
 
     def plan(
         self,
@@ -278,7 +283,12 @@ class Workspace:
         )
         team = Team.parse(annotators, fraction)
         campaign = open_campaign(
-            self._catalogue, self._targets(names), plans.completed(options), name, team
+            self._catalogue,
+            self._targets(names),
+            plans.completed(options),
+            name,
+            team,
+            self._cluster,
         )
         return status.of_campaign(plans.for_campaign(self._catalogue, campaign))
 
@@ -297,7 +307,7 @@ class Workspace:
         connection, catalogue = Connection(**server), self._catalogue
         chosen = campaigns.to_serve(catalogue, names, may_be_none=bool(prelabel))
         connection.check()
-        work = ServeOptions(chosen, self._live_report, prelabel, threshold, restore_screen)
+        work = ServeOptions(chosen, prelabel, threshold, restore_screen, self._cluster)
         return serve(catalogue, work, connection)
 
     def label(self, *names: str, **choices: Any) -> "AbstractContextManager[Session]":
@@ -346,7 +356,9 @@ class Workspace:
             campaign, audit, threshold, precision, parse_choice(Split, split, "--split")
         )
         report = Report(
-            self._catalogue, target_states(self._catalogue, self._targets(names), round), choices
+            self._catalogue,
+            target_states(self._catalogue, self._targets(names), round, self._cluster),
+            choices,
         )
         return page.write(path, report.title, list(report.sections()))
 
@@ -371,7 +383,7 @@ class Workspace:
         chosen = [] if kind == Format.EMBEDDINGS and not names else self._targets(names)
         request = ExportRequest(
             self._catalogue,
-            target_states(self._catalogue, chosen, round),
+            target_states(self._catalogue, chosen, round, self._cluster),
             Path(out).expanduser(),
             Selection.parse(**where),
             threshold=threshold,
@@ -431,19 +443,20 @@ class Workspace:
         hours: str | None = None,
         jobs: int | None = None,
         device: str = Device.CPU,
-        on_progress: pipeline.OnProgress = lambda share: None,
-    ) -> pipeline.EmbedResult:
+        on_progress: OnProgress = lambda share: None,
+    ) -> EmbedResult:
         """Make a new workspace there, with the same sites, targets, examples and verdicts."""
         old, earlier = self._catalogue, self._catalogue.framing
         encoder = encoder_named(model) if model else old.encoder
         framing = encoder.framing(
             earlier.overlap if overlap is None else overlap, speed or earlier.speed
         )
-        order = pipeline.EmbedOptions(
+        order = EmbedOptions(
             FoundFiles(),
             jobs,
             hours=Hours.parse(hours) if hours else None,
             device=parse_choice(Device, device, "--device"),
+            cluster=self._cluster,
             on_progress=on_progress,
         )
         return reembedding.reembed(
@@ -460,6 +473,9 @@ class Workspace:
         return Catalogue.exists(self.path)
 
     def close(self) -> None:
+        if self._connected:
+            self._connected.close()
+            self._connected = None
         if self._opened:
             self._opened.close()
             self._opened = None
@@ -474,14 +490,13 @@ class Workspace:
     def _catalogue(self) -> Catalogue:
         if not self._opened:
             self._opened = Catalogue.open(self.path)
-        if self._scheduler and not self._opened.cluster:
-            self._opened.cluster = Cluster(self._scheduler)
         return self._opened
 
-    def _live_report(self, campaign: int) -> str:
-        from callsift.reporting.live import of_campaign
-
-        return of_campaign(self._catalogue, campaign)
+    @property
+    def _cluster(self) -> Cluster | None:
+        if self._scheduler and not self._connected:
+            self._connected = Cluster(self._scheduler)
+        return self._connected
 
     def _target(self, name: str) -> Target:
         return targets.named(self._catalogue, name)

@@ -4,8 +4,9 @@ from pathlib import Path
 
 from callsift.audio.decoding import open_audio
 from callsift.audio.headers import recording_start
+from callsift.core.cluster import Cluster
 from callsift.core.errors import UnreadableAudioError
-from callsift.core.files import partial_hash
+from callsift.core.files import partial_hash, sha256
 from callsift.core.framing import IDS_A_RECORDING
 from callsift.core.nouns import Recording
 from callsift.embedding.likeness import SEGMENTS_COMPARED, embeddings_at, likeness
@@ -17,10 +18,17 @@ from callsift.store.catalogue import Catalogue
 from callsift.store.files import FileStamp, ProbedFile
 
 
-def probe(catalogue: Catalogue, path: Path, imported_as: int | None = None) -> ProbedFile:
+def probe(
+    catalogue: Catalogue, path: Path, imported_as: int | None = None, cluster: Cluster | None = None
+) -> ProbedFile:
+    """Read a file's fingerprint, sample rate and start time. A cluster does the hashing."""
     with open_audio(path) as audio:
         stamp, ends = FileStamp.of(path), partial_hash(path)
-        fingerprint = files.fingerprint(catalogue, path, stamp, ends)
+        fingerprint = files.known_fingerprint(catalogue, path, stamp, ends)
+        if not fingerprint:
+            fingerprint = (
+                cluster.executor.submit(sha256, path).result() if cluster else sha256(path)
+            )
         start = recording_start(path, audio.tags)
         return ProbedFile(path, stamp, ends, fingerprint, audio.rate, start, imported_as)
 
@@ -28,17 +36,20 @@ def probe(catalogue: Catalogue, path: Path, imported_as: int | None = None) -> P
 class FileProber:
     """Also knows the audio of embeddings that were imported without it. For any thread."""
 
-    def __init__(self, catalogue: Catalogue, encode: Encode, known: list[Recording]) -> None:
+    def __init__(
+        self, catalogue: Catalogue, encode: Encode, known: list[Recording], cluster: Cluster | None
+    ) -> None:
         self._catalogue = catalogue
         self._encode = encode
+        self._cluster = cluster
         waiting = [(each.path, each.id) for each in known if not each.fingerprint]
         self._waiting = PathsByName(waiting)
         self._archive = Archive(catalogue) if waiting else None
 
-    def look(self, path: Path) -> ProbedFile | str:
+    def probe(self, path: Path) -> ProbedFile | str:
         """What a file holds, or why it cannot be read."""
         try:
-            return probe(self._catalogue, path, self._imported_as(path))
+            return probe(self._catalogue, path, self._imported_as(path), self._cluster)
         except UnreadableAudioError as error:
             return error.reason
 

@@ -12,20 +12,20 @@ from callsift.core.units import to_samples
 from callsift.embedding import pipeline
 from callsift.embedding.discovery import FoundFiles
 from callsift.embedding.examples import embedding_of
+from callsift.embedding.options import EmbedOptions, EmbedResult
 from callsift.encoders import Encode, Encoder
 from callsift.store import examples, maintenance, recordings
 from callsift.store.catalogue import Catalogue
 
 
 def reembed(
-    old: Catalogue, folder: Path, encoder: Encoder, framing: Framing, order: pipeline.EmbedOptions
-) -> pipeline.EmbedResult:
+    old: Catalogue, folder: Path, encoder: Encoder, framing: Framing, order: EmbedOptions
+) -> EmbedResult:
     """Run again, it goes on where it stopped."""
-    encode = encoder.load(Device.CPU if old.cluster else order.device)
+    encode = encoder.load(Device.CPU if order.cluster else order.device)
     if not Catalogue.exists(folder):
         _begin(old, folder, encoder, framing, encode)
     with closing(Catalogue.open(folder)) as new:
-        new.cluster = old.cluster
         if (new.setting("reembedded from"), new.encoder, new.framing) != (
             str(old.folder),
             encoder,
@@ -39,7 +39,6 @@ def reembed(
             result = pipeline.embed(
                 new, encode, replace(order, found=found, role=role, hours=hours)
             )
-        new.cluster = None
     return result
 
 

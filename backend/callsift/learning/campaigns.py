@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from callsift.core.campaigns import Campaign, PlanOptions, Team
+from callsift.core.cluster import Cluster
 from callsift.core.errors import CallsiftError
 from callsift.core.locks import blocking_lock
 from callsift.core.nouns import Target
@@ -21,6 +22,7 @@ def open_campaign(
     options: PlanOptions,
     name: str | None = None,
     team: Team | None = None,
+    cluster: Cluster | None = None,
 ) -> Campaign:
     """Resume the newest campaign with these targets and options, or else create one."""
     name = name and checked_name(name, "campaign")
@@ -33,7 +35,7 @@ def open_campaign(
             if set(each.targets) == set(targets) and _identity(each.options) == _identity(options)
             if (fold(each.name) == fold(name) if name else not each.closed)
         ]
-        found = alike[-1] if alike else _create(catalogue, targets, options, name)
+        found = alike[-1] if alike else _create(catalogue, targets, options, name, cluster)
         options = replace(found.options, metric=options.metric or found.options.metric)
         return campaigns.resume(catalogue, replace(found, options=options, team=team or found.team))
 
@@ -49,9 +51,13 @@ def _identity(options: PlanOptions) -> PlanOptions:
 
 
 def _create(
-    catalogue: Catalogue, targets: Sequence[Target], options: PlanOptions, name: str | None
+    catalogue: Catalogue,
+    targets: Sequence[Target],
+    options: PlanOptions,
+    name: str | None,
+    cluster: Cluster | None,
 ) -> Campaign:
-    states = target_states(catalogue, targets, options.round)
+    states = target_states(catalogue, targets, options.round, cluster)
     grouping = divide(catalogue, options.selection, options.per)
     grouping.announce()
     if not states[0].archive.searchable(grouping.pool).size:

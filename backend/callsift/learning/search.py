@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from callsift.core.campaigns import PlanOptions
+from callsift.core.cluster import Cluster
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Answer, Example, Target
 from callsift.core.options import GroupKey
@@ -44,11 +45,14 @@ class TargetRanking:
 
 
 def target_states(
-    catalogue: Catalogue, targets: Sequence[Target], round_number: int | None
+    catalogue: Catalogue,
+    targets: Sequence[Target],
+    round_number: int | None,
+    cluster: Cluster | None,
 ) -> list[StoredTargetState]:
     if round_number is not None and len(targets) > 1:
         raise CallsiftError("Each target numbers its own rounds, so --round takes one target.")
-    archive = Archive(catalogue).require_segments()
+    archive = Archive(catalogue, cluster).require_segments()
     return [StoredTargetState(catalogue, archive, target, round_number) for target in targets]
 
 
@@ -75,8 +79,10 @@ def find(
     return [TargetRanking(*each, ranking) for each, ranking in zip(lists, rankings, strict=True)]
 
 
-def search(catalogue: Catalogue, targets: Sequence[Target], options: PlanOptions) -> list[Match]:
-    states = target_states(catalogue, targets, options.round)
+def search(
+    catalogue: Catalogue, targets: Sequence[Target], options: PlanOptions, cluster: Cluster | None
+) -> list[Match]:
+    states = target_states(catalogue, targets, options.round, cluster)
     grouping = divide(catalogue, options.selection, options.per)
     grouping.announce()
     found = find(states, grouping, options)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from callsift.core.cluster import Cluster
 from callsift.core.errors import CallsiftError
 from callsift.core.framing import IDS_A_RECORDING
 from callsift.core.nouns import Segment
@@ -55,10 +56,10 @@ class Block:
 class Archive:
     """As of one moment. Embedding and merging may go on meanwhile."""
 
-    def __init__(self, catalogue: Catalogue) -> None:
+    def __init__(self, catalogue: Catalogue, cluster: Cluster | None = None) -> None:
         self._catalogue = catalogue
         self.framing = catalogue.framing
-        self.cluster = catalogue.cluster
+        self.cluster = cluster  # Large scans run there.
         self._is_narrowed = False
         self._dimensions = catalogue.encoder.dimensions
         with catalogue.snapshot():
@@ -96,7 +97,7 @@ class Archive:
         """Return the archive as it is now. One that was narrowed keeps its limits."""
         if _revision(self._catalogue) == self._revision:
             return self
-        whole = Archive(self._catalogue)
+        whole = Archive(self._catalogue, self.cluster)
         return whole.narrowed(self.pool) if self._is_narrowed else whole
 
     def narrowed(self, pool: Pool) -> "Archive":

@@ -11,7 +11,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from callsift.core.cluster import Cluster
 from callsift.core.errors import CallsiftError
 from callsift.core.framing import Framing
 from callsift.core.locks import blocking_lock
@@ -27,7 +26,6 @@ class Catalogue:
 
     def __init__(self, file: Path, *, in_memory: bool = False) -> None:
         self.folder = file.parent
-        self.cluster: Cluster | None = None  # on which its heavy work runs
         self._lock = threading.RLock()
         self._connection = sqlite3.connect(
             ":memory:" if in_memory else file,
@@ -70,8 +68,6 @@ class Catalogue:
         return catalogue
 
     def close(self) -> None:
-        if self.cluster:
-            self.cluster.close()
         with self._lock:
             self._connection.close()
 

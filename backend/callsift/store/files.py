@@ -52,8 +52,10 @@ def known(catalogue: Catalogue) -> dict[str, tuple[FileStamp, int]]:
     }
 
 
-def fingerprint(catalogue: Catalogue, path: Path, stamp: FileStamp, partial_hash: str) -> str:
-    """A file that has only moved is not read again, which for a large drive would take days."""
+def known_fingerprint(
+    catalogue: Catalogue, path: Path, stamp: FileStamp, partial_hash: str
+) -> str | None:
+    """Recognise a file that has only moved, because hashing a large drive again takes days."""
     for earlier, digest in catalogue.rows(
         """SELECT files.path, fingerprint FROM files JOIN recordings ON id = recording
            WHERE glimpse = ? AND size = ? AND modified_ns = ?""",
@@ -61,11 +63,7 @@ def fingerprint(catalogue: Catalogue, path: Path, stamp: FileStamp, partial_hash
     ):
         if Path(earlier).name == path.name and (earlier == str(path) or not Path(earlier).exists()):
             return str(digest)
-    return (
-        catalogue.cluster.executor.submit(sha256, path).result()
-        if catalogue.cluster
-        else sha256(path)
-    )
+    return None
 
 
 def register(catalogue: Catalogue, seen: ProbedFile, site: str, role: RecordingRole) -> Recording:

@@ -1,7 +1,7 @@
 """The ML backend that Label Studio calls, and what annotators' browsers fetch."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from io import BytesIO
 
@@ -35,7 +35,6 @@ class BackendState:
     media: Media
     feeders: Mapping[int, Feeder]
     prelabellers: Mapping[int, Prelabeller]
-    report: Callable[[int], str]  # a campaign's, as a page
 
     def targets(self, project: int | None) -> list[Target]:
         """Of one project, or of all if it is none of ours."""
@@ -113,9 +112,12 @@ def create_app(served: BackendState) -> Flask:
     def report(campaign: int, signature: str) -> Response:
         if not secret.signed(f"report/{campaign}", signature):
             abort(403)
+        from callsift.reporting import live  # It loads matplotlib, which is slow.
+
         headers = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer"}
         try:
-            return Response(served.report(campaign), headers=headers)
+            page = live.of_campaign(catalogue, campaign, served.archive.cluster)
+            return Response(page, headers=headers)
         except CallsiftError as error:
             return Response(str(error), 409, headers, mimetype="text/plain")
 

@@ -1,13 +1,14 @@
 """Campaigns being served: Label Studio, the backend and the feeders, started and stopped as one."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from urllib.parse import urljoin
 
 from callsift.core.campaigns import Campaign
+from callsift.core.cluster import Cluster
 from callsift.core.errors import CallsiftError
 from callsift.learning import plans
 from callsift.learning.question_queue import QuestionQueue
@@ -34,10 +35,10 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class ServeOptions:
     campaigns: Sequence[Campaign]
-    report: Callable[[int], str]
     prelabel: Sequence[int] = ()  # a team's own projects
     threshold: float = 0.5
     restore_screen: bool = False
+    cluster: Cluster | None = None
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ class Session:
 def serve(catalogue: Catalogue, work: ServeOptions, connection: Connection) -> Iterator[Session]:
     with ExitStack() as stack:
         archive, secret, address = (
-            Archive(catalogue),
+            Archive(catalogue, work.cluster),
             Secret(catalogue.folder),
             connection.address(),
         )
@@ -121,7 +122,7 @@ def serve(catalogue: Catalogue, work: ServeOptions, connection: Connection) -> I
                 closing(QuestionQueue(plans.for_campaign(catalogue, campaign), archive))
             )
             feeders[project.studio_id] = Feeder(client, project, media, queue)
-        served = BackendState(catalogue, archive, secret, media, feeders, prelabellers, work.report)
+        served = BackendState(catalogue, archive, secret, media, feeders, prelabellers)
         stack.enter_context(serving(create_app(served), listener))
         if connection.public_url:
             check_public_url(address, secret)

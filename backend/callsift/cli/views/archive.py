@@ -6,7 +6,7 @@ from callsift.cli.terminal import is_for_people, messages, print_records, print_
 from callsift.core.text import counted, quoted_list
 from callsift.core.units import clock_position
 from callsift.embedding.inventory import RecordingStatus, SiteStatus
-from callsift.embedding.pipeline import EmbedResult
+from callsift.embedding.options import EmbedResult
 
 _MOST_SITES = 100
 

@@ -11,7 +11,7 @@ from callsift.core.errors import CallsiftError
 from callsift.core.framing import IDS_A_RECORDING, Framing
 from callsift.core.nouns import Recording
 from callsift.core.spans import covers, merged
-from callsift.embedding.pipeline import OnProgress
+from callsift.embedding.options import OnProgress
 from callsift.embedding.site_assignment import SiteOptions
 from callsift.encoders import Encode
 from callsift.formats.embedding_sources import EmbeddingSource

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from callsift.core.errors import CallsiftError
-from callsift.core.files import partial_hash
+from callsift.core.files import partial_hash, sha256
 from callsift.core.nouns import Recording, RecordingRole
 from callsift.core.text import fold
 from callsift.embedding.paths_by_name import PathsByName, as_path, parts_of
@@ -54,8 +54,8 @@ class PathMatcher:
         earlier, number = self._files.get(str(path), (None, 0))
         if earlier == stamp:
             return self._recordings.get(number)
-        fingerprint = files.fingerprint(self._catalogue, path, stamp, partial_hash(path))
-        known = recordings.with_fingerprint(self._catalogue, fingerprint)
+        fingerprint = files.known_fingerprint(self._catalogue, path, stamp, partial_hash(path))
+        known = recordings.with_fingerprint(self._catalogue, fingerprint or sha256(path))
         return self._recordings.get(known.id) if known else None
 
     @cached_property

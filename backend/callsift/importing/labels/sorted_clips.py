@@ -13,6 +13,7 @@ from callsift.core.text import counted, fold, label_key
 from callsift.core.units import SECOND
 from callsift.embedding import pipeline
 from callsift.embedding.discovery import FoundFiles, discover
+from callsift.embedding.options import EmbedOptions
 from callsift.formats import labels, tables
 from callsift.formats.label_rows import ANSWERS, LabelRow
 from callsift.importing.labels.importer import LabelImportOptions, targets_by_label
@@ -40,9 +41,7 @@ def read(
     wanted = [
         p for p, its in marks.items() if any(label_key(n) in known for m in its for n in m.names)
     ]
-    order = pipeline.EmbedOptions(
-        FoundFiles(dict.fromkeys(wanted, folder)), role=RecordingRole.CLIP
-    )
+    order = EmbedOptions(FoundFiles(dict.fromkeys(wanted, folder)), role=RecordingRole.CLIP)
     unreadable = pipeline.embed(catalogue, catalogue.encoder.load(), order).unreadable
     for path, reason in (found.unreadable | unreadable).items():
         raise UnreadableAudioError(path, reason)
