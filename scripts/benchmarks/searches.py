@@ -88,7 +88,7 @@ class Step:
     state: StoredTargetState
 
     def recogniser(self) -> Recogniser:
-        trained = self.state.round
+        trained = self.state.train()
 
         def scores(embeddings: Floats) -> Floats:
             return np.asarray(unit_length(embeddings) @ trained.weights + trained.bias)

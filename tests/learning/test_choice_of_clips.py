@@ -45,6 +45,7 @@ def test_build_goes_to_where_a_common_call_ends(catalogue, chorus, monkeypatch, 
     assert 0.25 < np.mean(asked[25:] < 1000) < 0.75
 
     state = StoredTargetState(catalogue, Archive(catalogue), target)
+    state.train()
     ids = state.archive.pool.at(np.arange(3000))
     table = is_detected(state, ids, state.scorer().merits(state.archive.rows(ids))[:, 0])
     assert np.mean(table == (ranks < 1000)) > 0.95
@@ -83,6 +84,7 @@ def test_teaching_prefers_the_threshold_then_another_site_and_a_new_sound(catalo
     for rank in range(0, 200, 10):
         answer(catalogue, target, here[order[rank]], "positive" if rank < 100 else "negative")
     state = StoredTargetState(catalogue, Archive(catalogue), target)
+    state.train()
 
     def priorities(segments, queued=()):
         ids, waiting = state.archive.ids(segments), state.archive.ids(queued)

@@ -88,6 +88,7 @@ def test_a_tie_waits_for_an_opinion_that_is_already_due(catalogue, labelled):
     target, ranked = labelled
     answer(catalogue, target, ranked[10], "negative", annotator="bob")
     state = StoredTargetState(catalogue, Archive(catalogue), target)
+    state.train()
     [tie] = (each for each in hearings.due(state, {}, bool) if each.segment == ranked[10])
     assert (tie.number, tie.is_too_soon) == (3, True)
     assert tie not in hearings.due(state, {ranked[10]: 1}, bool)

@@ -40,7 +40,7 @@ class Detections:
 
     def __init__(self, request: ExportRequest) -> None:
         self._request = request
-        self._scorer = Scorer.joined(list(map(recogniser, request.rounds())))
+        self._scorer = Scorer.joined(list(map(recogniser, request.train())))
         self._pool = request.pool()
         self._threshold = THRESHOLD if request.threshold is None else request.threshold
         self._counts: Counter[tuple[Target, bool]] = Counter()  # The flag means confirmed.

@@ -58,7 +58,7 @@ def onnx(request: ExportRequest) -> str:
         )
     notes = {
         "labels": json.dumps([state.target.name for state in request.states]),
-        "rounds": json.dumps([each.number for each in request.rounds()]),
+        "rounds": json.dumps([each.number for each in request.train()]),
         "sample_rate": f"{request.catalogue.framing.rate:g}",
         "encoder": encoder.name,
         "licence": encoder.licence or "",
@@ -80,7 +80,7 @@ def sklearn(request: ExportRequest) -> str:
     from sklearn.preprocessing import Normalizer
 
     for trained, path in zip(
-        request.rounds(), request.file_for_each(".joblib", ".pkl"), strict=True
+        request.train(), request.file_for_each(".joblib", ".pkl"), strict=True
     ):
         # Only a carrier: it is the stock class whose predict_proba is a sigmoid of a linear score.
         head = LogisticRegression()
@@ -102,7 +102,7 @@ def _provenance(request: ExportRequest) -> str:
 
 
 def _head(request: ExportRequest) -> Scorer:
-    return Scorer.joined(list(map(recogniser, request.rounds())))
+    return Scorer.joined(list(map(recogniser, request.train())))
 
 
 def _remind(request: ExportRequest) -> None:

@@ -42,13 +42,14 @@ class ExportRequest:
         grouping.announce()
         return grouping.pool
 
-    def rounds(self) -> list[Round]:
+    def train(self) -> list[Round]:
+        """Return each target's recogniser, which is trained now if it is out of date."""
         if untrained := [state.target.name for state in self.states if not state.has_labels]:
             raise CallsiftError(
                 f"'{untrained[0]}' has no labels, so it has no recogniser yet. Run: "
                 f"{command('label', untrained[0])}"
             )
-        return [state.round for state in self.states]
+        return [state.train() for state in self.states]
 
     def warn_of_guessed_thresholds(self) -> None:
         for warning in filter(None, map(threshold_warning, self.states)):

@@ -65,7 +65,11 @@ def _create(
             f"No embedded segment is within '{options.selection or options}'. `callsift sites` "
             "shows the sites and dates that there are."
         )
-    frozen = plans.named(options.plan).freeze(states, grouping, options)
+    plan = plans.named(options.plan)
+    if plan.is_frozen:
+        for state in states:
+            state.train()
+    frozen = plan.freeze(states, grouping, options)
     with catalogue.transaction():
         campaign = campaigns.create(catalogue, name, options, targets)
         campaigns.freeze(catalogue, campaign, frozen.questions)

@@ -80,7 +80,7 @@ def _context(state: TargetState, candidates: Integers, queued: Integers) -> Clue
     held = archive.holds(beside.ravel()).reshape(beside.shape)
     trio = np.column_stack([candidates, np.where(held, beside, candidates[:, None])])
     scores = state.scorer().merits(archive.rows(trio.ravel())).reshape(trio.shape)
-    scores = (scores - state.fit.even_odds) / SLOPE
+    scores = (scores - state.fit().even_odds) / SLOPE
     signs = state.signs(beside.ravel()).reshape(beside.shape)
     positives = state.ids[state.is_target]
 

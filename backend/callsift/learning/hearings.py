@@ -80,7 +80,7 @@ def _has_question_to_spare(
 
 def _disputed(state: TargetState) -> list[Segment]:
     """List the labels that their held-out scores dispute, the worst first."""
-    fit = state.fit
+    fit = state.fit()
     if min(fit.is_target.sum(), (~fit.is_target).sum()) < _FEWEST_OF_A_KIND:
         return []
     scores = fit.held_out - fit.even_odds

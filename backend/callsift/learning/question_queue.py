@@ -139,8 +139,9 @@ class QuestionQueue:
                 yield question
 
     def _learn(self, target: Target) -> TargetState:
-        state = self._states[target] = StoredTargetState(self._catalogue, self._archive, target)
-        self._archive = state.archive
+        state = StoredTargetState(self._catalogue, self._archive, target)
+        state.train()
+        self._states[target], self._archive = state, state.archive
         return state
 
     def _rank(self, target: Target) -> None:

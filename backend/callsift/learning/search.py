@@ -1,6 +1,6 @@
 """Targets' best segments, overall or in each group."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -56,6 +56,13 @@ def target_states(
     return [StoredTargetState(catalogue, archive, target, round_number) for target in targets]
 
 
+def train_labelled(states: Iterable[TargetState]) -> None:
+    """Train each target that has labels. The others are ranked by their examples."""
+    for state in states:
+        if state.has_labels:
+            state.train()
+
+
 def scorer_for(state: TargetState, options: PlanOptions) -> Scorer:
     by_distance = options.metric or GroupKey.EXAMPLE in options.per
     return state.nearness(options.metric) if by_distance else state.scorer()
@@ -85,6 +92,7 @@ def search(
     states = target_states(catalogue, targets, options.round, cluster)
     grouping = divide(catalogue, options.selection, options.per)
     grouping.announce()
+    train_labelled(states)
     found = find(states, grouping, options)
     return [match for each in found for match in _matches(catalogue, each, grouping)]
 

@@ -23,13 +23,15 @@ _PRECEDENCE = (Answer.NEGATIVE, Answer.UNSURE, Answer.POSITIVE)
 
 
 class TargetState:
-    """It stores nothing, so a simulation can use it too."""
+    """A target's examples, verdicts and labels. It has a recogniser once `train` is called."""
 
     def __init__(
         self, archive: Archive, target: Target, shown: Sequence[Example], given: list[Verdict]
     ) -> None:
         self.archive = archive
         self.target = target
+        self._round: Round | None = None
+        self._fit: Fit | None = None
         self.examples = shown
         self.verdicts = given
         self.labels = resolve(given)
@@ -61,9 +63,22 @@ class TargetState:
     def has_labels(self) -> bool:
         return bool(len(self.ids))
 
-    @cached_property
+    @property
     def round(self) -> Round:
-        return self._trained()
+        """The recogniser that `train` gave."""
+        assert self._round, "Call train() first."
+        return self._round
+
+    def train(self) -> Round:
+        """Give the target the recogniser that its examples and labels call for, and return it."""
+        self._round = self._round or self._current_round()
+        return self._round
+
+    def fit(self) -> Fit:
+        """Fit the SVM, once, and return all that the fit showed. Nothing is stored."""
+        if not self._fit:
+            self._fit = train(self.archive, self.example_embeddings, self.ids, self.is_target, SEED)
+        return self._fit
 
     def nearness(self, metric: Metric | None = None) -> Scorer:
         return nearness(metric or Metric.CENTRED, self.example_embeddings, self.archive.mean)
@@ -103,21 +118,17 @@ class TargetState:
         """In order, and skips too."""
         return self.archive.ids(dict.fromkeys(verdict.segment for verdict in self.verdicts))
 
-    @cached_property
-    def fit(self) -> Fit:
-        """The result of training on the examples and labels."""
-        return train(self.archive, self.example_embeddings, self.ids, self.is_target, SEED)
-
-    def _trained(self) -> Round:
+    def _current_round(self) -> Round:
+        fit = self.fit()
         return Round(
             number=0,
-            weights=self.fit.weights,
-            bias=self.fit.bias,
+            weights=fit.weights,
+            bias=fit.bias,
             seed=SEED,
             last_verdict=0,
             basis=self._basis(),
             examples=tuple(example.id for example in self.examples),
-            is_threshold_placed=self.fit.is_threshold_placed,
+            is_threshold_placed=fit.is_threshold_placed,
         )
 
     def _basis(self) -> str:
@@ -148,9 +159,8 @@ class StoredTargetState(TargetState):
         # After the verdicts, so that it holds their segments.
         super().__init__(archive.refreshed(), target, shown, given)
 
-    @cached_property
-    def round(self) -> Round:
-        """Trained and stored now if the labels or examples have changed.
+    def _current_round(self) -> Round:
+        """Return the stored round, or train and store one if the labels or examples have changed.
 
         Before any label it is round 0, which learns from the examples alone and is not stored.
         """
@@ -161,5 +171,7 @@ class StoredTargetState(TargetState):
             if self.verdicts and self.verdicts[-1].id > stored.last_verdict:
                 rounds.extend(self._catalogue, self.target, stored.number, self.last_verdict)
             return stored
-        trained = replace(self._trained(), last_verdict=self.last_verdict, left_out=self.left_out)
+        trained = replace(
+            super()._current_round(), last_verdict=self.last_verdict, left_out=self.left_out
+        )
         return rounds.append(self._catalogue, self.target, trained) if self.has_labels else trained

@@ -10,6 +10,7 @@ from callsift.core.errors import CallsiftError, MissingDataError
 from callsift.core.nouns import Site
 from callsift.core.options import Split
 from callsift.learning import plans, status
+from callsift.learning.search import train_labelled
 from callsift.learning.state import StoredTargetState
 from callsift.reporting.document import Item, Section, Text
 from callsift.reporting.sections import (
@@ -57,6 +58,7 @@ class Report:
 
     def sections(self) -> Iterator[Section]:
         catalogue, states = self._catalogue, self._states
+        train_labelled(states)
         if len(states) > 1:
             yield Section.of(
                 "Richness",
@@ -84,7 +86,7 @@ class Report:
             "Precision and recall in the archive",
             name,
             lambda: accuracy.describe(
-                audits.latest(catalogue, state, choices.audit), state.round.number, precisions
+                audits.latest(catalogue, state, choices.audit), state.train().number, precisions
             ),
         )
         is_in_full = len(self._states) <= _MOST_IN_FULL

@@ -59,7 +59,7 @@ class Recognisers:
         """Its result is always empty: anything else would pre-select a verdict."""
         state = self.of(task.question.target)
         rows = state.archive.rows(state.archive.ids([task.question.segment]))
-        [score] = confidences(state.round, rows)
+        [score] = confidences(state.train(), rows)
         return {"result": [], "score": score, "model_version": version(state.round.number)}
 
 
@@ -102,7 +102,7 @@ class Prelabeller:
             return {"error": str(cause)}
         regions, number = list[Json](), 0
         for label, target in screen.labels.items():
-            trained = recognisers.of(target).round
+            trained = recognisers.of(target).train()
             number = max(number, trained.number)
             regions += [
                 {

@@ -35,7 +35,7 @@ class Build(OpenEndedPlan):
     def candidate_scorer(self, state: TargetState) -> Scorer:
         if _is_hunting(state):
             return super().candidate_scorer(state)
-        return doubt(state.round, around=state.fit.even_odds)
+        return doubt(state.round, around=state.fit().even_odds)
 
     def priorities(self, state: TargetState, found: Clues) -> Floats:
         recent = state.answered[-_DRY_SPELL:]
