@@ -91,7 +91,7 @@ class Workspace:
         overlap: float | None = None,
         speed: float | None = None,
         hours: str | None = None,
-        device: str = Device.CPU,
+        device: str = "cpu",
         on_progress: OnProgress = lambda share: None,
         **place: Unpack[Place],
     ) -> EmbedResult:
@@ -108,7 +108,7 @@ class Workspace:
             cluster=self._cluster,
             on_progress=on_progress,
         )
-        encode = encoder.load(Device.CPU if self._scheduler else order.device)
+        encode = encoder.load("cpu" if self._scheduler else order.device)
         return pipeline.embed(self._created(encoder, framing), encode, order)
 
     def import_embeddings(
@@ -343,7 +343,7 @@ class Workspace:
         audit: str | None = None,
         threshold: float = 0.5,
         precision: float | None = None,
-        split: str = Split.NIGHT,
+        split: str = "night",
         round: int | None = None,
     ) -> Path:
         """Write an HTML file. Returns the folder beside it that has its tables and figures."""
@@ -370,7 +370,7 @@ class Workspace:
         threshold: float | None = None,
         merge: bool = False,
         confirmed: bool = False,
-        layout: str = Layout.LABELS,
+        layout: str = "labels",
         campaign: str | None = None,
         round: int | None = None,
         **where: Unpack[Where],
@@ -380,7 +380,7 @@ class Workspace:
         from callsift.learning.search import target_states
 
         kind = parse_choice(Format, format, "export")
-        chosen = [] if kind == Format.EMBEDDINGS and not names else self._targets(names)
+        chosen = [] if kind == "embeddings" and not names else self._targets(names)
         request = ExportRequest(
             self._catalogue,
             target_states(self._catalogue, chosen, round, self._cluster),
@@ -442,7 +442,7 @@ class Workspace:
         speed: float | None = None,
         hours: str | None = None,
         jobs: int | None = None,
-        device: str = Device.CPU,
+        device: str = "cpu",
         on_progress: OnProgress = lambda share: None,
     ) -> EmbedResult:
         """Make a new workspace there, with the same sites, targets, examples and verdicts."""

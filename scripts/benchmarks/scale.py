@@ -18,7 +18,6 @@ import psutil
 
 from callsift import Workspace
 from callsift.core.nouns import Question
-from callsift.core.options import GroupKey, Metric
 from callsift.core.selection import Selection
 from callsift.learning.plans.base import without_segments
 from callsift.learning.plans.build import Build
@@ -94,11 +93,11 @@ def hoplite_rate(archive: Archive) -> float:
 
 def scans(catalogue: Catalogue) -> None:
     archive, examples = Archive(catalogue), load("danum").embeddings[:126]
-    each = nearness(Metric.CENTRED, examples, archive.mean).split()
+    each = nearness("centred", examples, archive.mean).split()
     size, peer_rate = archive.pool.size, hoplite_rate(archive)
     stored = [path for path in catalogue.folder.rglob("*") if path.suffix in (".rows", ".sqlite")]
     site = divide(catalogue, Selection(("site0",))).pool
-    nights = divide(catalogue, Selection(), [GroupKey.SITE, GroupKey.NIGHT]).pool
+    nights = divide(catalogue, Selection(), ["site", "night"]).pool
     memory = np.ones(min(size * 1036, 1_000_000_000) // 8, np.int64)
     plain, one_core, reading, filtered, grouped, together = fastest(
         lambda: scan.best(archive, archive.pool, each[:1], 100),

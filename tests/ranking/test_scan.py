@@ -26,7 +26,7 @@ def test_the_scan_equals_the_definition(archive, metric, top, count, monkeypatch
     monkeypatch.setattr("callsift.ranking.scorers._MANY_ROWS", 0)
     stored = archive.rows(ids := archive.pool.at(np.arange(300))).embeddings()
     examples = np.random.default_rng(1).gamma(1, size=(count, 320)).astype("f4")
-    if metric == Metric.EUCLIDEAN:
+    if metric == "euclidean":
         expected = cdist(stored, examples).min(axis=1)
         order = np.argsort(expected)
     else:

@@ -9,7 +9,6 @@ from callsift.analysis.estimates import Estimates, Numbers
 from callsift.core.campaigns import ALREADY_LABELLED, Campaign, Stratum
 from callsift.core.errors import CallsiftError, MissingDataError
 from callsift.core.nouns import Answer, Question, Recording
-from callsift.core.options import Metric
 from callsift.core.text import command, rounded
 from callsift.learning import plans
 from callsift.learning.state import TargetState
@@ -33,7 +32,7 @@ class Audit:
     @property
     def is_distance(self) -> bool:
         """Then the best scores are the lowest."""
-        return self.campaign.options.metric == Metric.EUCLIDEAN
+        return self.campaign.options.metric == "euclidean"
 
     @property
     def measure(self) -> str:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from callsift.core.errors import MissingDataError
 from callsift.core.nouns import Recording, Segment
-from callsift.core.options import Metric, Split
+from callsift.core.options import Split
 from callsift.core.selection import night_of
 from callsift.core.text import command
 from callsift.core.units import Floats, Integers
@@ -70,7 +70,7 @@ def compare(catalogue: Catalogue, state: TargetState, split: Split) -> Compariso
         kept = state.ids[~tested], is_target[~tested]
         fit = train(archive, state.example_embeddings, *kept, SEED, unseen=state.ids[tested])
         scores[tested] = Scorer.linear([fit.weights], [fit.bias]).merits(rows)[tested, 0]
-    euclidean, centred = state.nearness(Metric.EUCLIDEAN), state.nearness(Metric.CENTRED)
+    euclidean, centred = state.nearness("euclidean"), state.nearness("centred")
     distances = euclidean.scores(euclidean.merits(rows).max(axis=1))
     return Comparison(
         segments, sources, is_target, blocks, distances, centred.merits(rows).max(axis=1), held_out
@@ -82,9 +82,9 @@ def _blocks(segments: Sequence[Segment], sources: dict[int, Recording], split: S
 
     def block(segment: Segment) -> object:
         source = sources[segment.recording]
-        if split == Split.SITE:
+        if split == "site":
             return source.site
-        if split == Split.NIGHT and source.is_timed and not source.is_only_utc:
+        if split == "night" and source.is_timed and not source.is_only_utc:
             return source.site, night_of(source.local_time(segment.start_us))
         return source.id
 

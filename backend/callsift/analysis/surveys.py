@@ -17,7 +17,7 @@ from callsift.ranking.groups import divide
 from callsift.store import campaigns, recordings
 from callsift.store.catalogue import Catalogue
 
-_OCCASIONS = (GroupKey.NIGHT, GroupKey.DAY, GroupKey.WEEK, GroupKey.MONTH)
+_OCCASIONS = ("night", "day", "week", "month")
 
 
 class Outcome(IntEnum):
@@ -67,7 +67,7 @@ class Survey:
             return [""]
         first, *_, last = sorted(2 * [when for _, when in self.hours])
         begin, end = (date.fromisoformat(f"{when}-01"[:10]) for when in (first, last))
-        days = range(0, (end - begin).days + 1, 7 if self.occasion == GroupKey.WEEK else 1)
+        days = range(0, (end - begin).days + 1, 7 if self.occasion == "week" else 1)
         return list(
             dict.fromkeys((begin + timedelta(day)).isoformat()[: len(first)] for day in days)
         )
@@ -101,13 +101,9 @@ def read(catalogue: Catalogue, states: Sequence[TargetState], name: str | None) 
     campaign = _chosen(catalogue, [state.target for state in states], name)
     per, archive = campaign.options.per, states[0].archive
     occasion = next((key for key in _OCCASIONS if key in per), None)
-    keys = [GroupKey.SITE, *filter(None, [occasion])]
+    keys = ["site", *filter(None, [occasion])]
     grouping = divide(catalogue, campaign.options.selection, keys)
-    by_site = (
-        GroupKey.SITE in per
-        or GroupKey.RECORDING in per
-        or len({g[0] for g in grouping.groups}) == 1
-    )
+    by_site = "site" in per or "recording" in per or len({g[0] for g in grouping.groups}) == 1
     cells = [(group[0] * by_site, group[-1] * bool(occasion)) for group in grouping.groups]
     hours: defaultdict[Cell, float] = defaultdict(float)
     for cell, recorded in zip(

@@ -7,7 +7,6 @@ from typer import Argument, Exit
 
 from callsift.cli import options
 from callsift.cli.options import open_workspace
-from callsift.core.options import Device
 
 
 def embed(
@@ -21,7 +20,7 @@ def embed(
     speed: options.Speed = None,
     model: options.Model = None,
     jobs: options.Jobs = None,
-    device: options.Device = Device.CPU,
+    device: options.Device = "cpu",
     scheduler: options.Scheduler = None,
     workspace: options.WorkspaceFolder = None,
 ) -> None:

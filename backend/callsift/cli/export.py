@@ -1,7 +1,7 @@
 """The `export` command."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 
 from typer import Argument, Option
 
@@ -12,7 +12,7 @@ from callsift.core.options import Format, Layout
 
 def export(
     kind: Annotated[
-        Format, Argument(metavar="FORMAT", case_sensitive=False, help=", ".join(Format))
+        Format, Argument(metavar="FORMAT", case_sensitive=False, help=", ".join(get_args(Format)))
     ],
     out: Annotated[Path, Option(help="A file, or a folder for formats of several files.")],
     targets: options.Targets = None,
@@ -27,7 +27,7 @@ def export(
     ] = False,
     layout: Annotated[
         Layout, Option(help="For clips: birdnet gives its training folders.")
-    ] = Layout.LABELS,
+    ] = "labels",
     campaign: options.Survey = None,
     round: options.Round = None,
     site: options.Sites = None,
@@ -42,7 +42,7 @@ def export(
     from callsift.cli.terminal import say
 
     with open_workspace(workspace, scheduler) as work:
-        needs_none = kind == Format.EMBEDDINGS and not targets
+        needs_none = kind == "embeddings" and not targets
         say(
             work.export(
                 kind,

@@ -7,7 +7,6 @@ from typer import Argument, Exit, Option
 
 from callsift.cli import options
 from callsift.cli.options import open_workspace
-from callsift.core.options import Device
 from callsift.core.text import counted
 
 
@@ -50,7 +49,7 @@ def reembed(
     speed: options.Speed = None,
     hours: options.EmbedHours = None,
     jobs: options.Jobs = None,
-    device: options.Device = Device.CPU,
+    device: options.Device = "cpu",
     scheduler: options.Scheduler = None,
     workspace: options.WorkspaceFolder = None,
 ) -> None:

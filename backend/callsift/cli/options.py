@@ -25,12 +25,6 @@ def _workspace(context: Context, given: Path | None) -> Path | None:
     return given or before
 
 
-def _plan(name: str) -> str:
-    if name.lower() not in options.PLANS:
-        raise BadParameter(f"'{name}' is not one of {', '.join(options.PLANS)}.")
-    return name
-
-
 WorkspaceFolder = Annotated[
     Path | None,
     Option(
@@ -49,11 +43,10 @@ Metric = Annotated[
     Option(case_sensitive=False, help="How nearness to an example is measured."),
 ]
 Plan = Annotated[
-    str,
+    options.PlanName,
     Option(
-        metavar=f"[{'|'.join(options.PLANS)}]",
+        case_sensitive=False,
         help=" ".join(f"`{name}` {summary}." for name, summary in options.PLANS.items()),
-        callback=_plan,
     ),
 ]
 Url = Annotated[

@@ -23,7 +23,7 @@ def report(
     precision: Annotated[
         float | None, Option(help="Also find the threshold for this precision.")
     ] = None,
-    split: Annotated[Split, Option(help="What the 70:30 split keeps on one side.")] = Split.NIGHT,
+    split: Annotated[Split, Option(help="What the 70:30 split keeps on one side.")] = "night",
     round: options.Round = None,
     scheduler: options.Scheduler = None,
     workspace: options.WorkspaceFolder = None,

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Self, get_args
 
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Target
@@ -142,4 +142,4 @@ ALREADY_LABELLED = -1  # the number of their stratum
 def _keys(typed: str | Iterable[str]) -> tuple[GroupKey, ...]:
     names = (typed if isinstance(typed, str) else " ".join(typed)).replace(",", " ").split()
     chosen = {parse_choice(GroupKey, name.lower().removesuffix("s"), "--per") for name in names}
-    return tuple(key for key in GroupKey if key in chosen)
+    return tuple(key for key in get_args(GroupKey) if key in chosen)

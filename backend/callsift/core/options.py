@@ -1,7 +1,6 @@
 """Choices that the command line offers. `--help` loads this module, so it imports nothing heavy."""
 
-from enum import StrEnum
-from typing import TypeVar
+from typing import Any, Literal, get_args
 
 from callsift.core.errors import CallsiftError
 
@@ -9,7 +8,8 @@ BACKEND_PORT = 9090
 STUDIO_PORT = 8080
 
 # Each plan is the module of that name in `callsift.learning.plans`. This is its only registration.
-PLANS = {
+PlanName = Literal["build", "find", "best", "presence", "review", "audit"]
+PLANS: dict[PlanName, str] = {
     "build": "asks what most improves the table of detections",
     "find": "asks the likeliest calls, to confirm as many as it can",
     "best": "asks the best clips of each group, such as each site and night",
@@ -17,66 +17,42 @@ PLANS = {
     "review": "asks an expert about ties, unsure clips and each site's best positive",
     "audit": "asks a blind random sample, which gives precision and recall",
 }
-DEFAULT_PLAN = "build"
+DEFAULT_PLAN: PlanName = "build"
 
 
-class Metric(StrEnum):
-    CENTRED = "centred"
-    EUCLIDEAN = "euclidean"
+Metric = Literal["centred", "euclidean"]
+"""How nearness to an example is measured."""
+
+GroupKey = Literal["site", "region", "recording", "day", "night", "week", "month", "example"]
+"""What a ranking can be divided by."""
+
+Device = Literal["cpu", "cuda"]
+"""Where the encoder runs."""
+
+Split = Literal["night", "recording", "site"]
+"""What the report's 70:30 split keeps on one side."""
+
+Format = Literal[
+    "detections",
+    "labels",
+    "raven",
+    "audacity",
+    "clips",
+    "history",
+    "geojson",
+    "embeddings",
+    "birdnet",
+    "onnx",
+    "sklearn",
+]
+"""What can be exported."""
+
+Layout = Literal["labels", "birdnet"]
+"""How exported clips are put into folders."""
 
 
-class GroupKey(StrEnum):
-    """What a ranking can be divided by."""
-
-    SITE = "site"
-    REGION = "region"
-    RECORDING = "recording"
-    DAY = "day"
-    NIGHT = "night"
-    WEEK = "week"
-    MONTH = "month"
-    EXAMPLE = "example"
-
-
-class Device(StrEnum):
-    CPU = "cpu"
-    CUDA = "cuda"
-
-
-class Split(StrEnum):
-    """What a 70:30 split keeps on one side."""
-
-    NIGHT = "night"
-    RECORDING = "recording"
-    SITE = "site"
-
-
-class Format(StrEnum):
-    DETECTIONS = "detections"
-    LABELS = "labels"
-    RAVEN = "raven"
-    AUDACITY = "audacity"
-    CLIPS = "clips"
-    HISTORY = "history"
-    GEOJSON = "geojson"
-    EMBEDDINGS = "embeddings"
-    BIRDNET = "birdnet"
-    ONNX = "onnx"
-    SKLEARN = "sklearn"
-
-
-class Layout(StrEnum):
-    """Of exported clips."""
-
-    LABELS = "labels"
-    BIRDNET = "birdnet"
-
-
-Choice = TypeVar("Choice", bound=StrEnum)
-
-
-def parse_choice(kind: type[Choice], typed: str, option: str) -> Choice:
-    try:
-        return kind(typed.strip().lower())
-    except ValueError:
-        raise CallsiftError(f"{option} has no '{typed}'. Choose from {', '.join(kind)}.") from None
+def parse_choice(choices: Any, typed: str, name: str) -> Any:
+    """Return the value of a `Literal` that was typed, in any letter case, for this option."""
+    if (choice := typed.strip().lower()) not in get_args(choices):
+        raise CallsiftError(f"{name} has no '{typed}'. Choose from {', '.join(get_args(choices))}.")
+    return choice

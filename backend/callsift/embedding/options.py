@@ -24,7 +24,7 @@ class EmbedOptions:
     site_options: SiteOptions = field(default_factory=SiteOptions)
     hours: Hours | None = None
     role: RecordingRole = RecordingRole.ARCHIVE
-    device: Device = Device.CPU
+    device: Device = "cpu"
     cluster: Cluster | None = None
     on_progress: OnProgress = lambda share: None
 

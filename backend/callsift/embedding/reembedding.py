@@ -7,7 +7,6 @@ from pathlib import Path
 from callsift.core.errors import CallsiftError
 from callsift.core.framing import Framing
 from callsift.core.nouns import RecordingRole, Sound
-from callsift.core.options import Device
 from callsift.core.units import to_samples
 from callsift.embedding import pipeline
 from callsift.embedding.discovery import FoundFiles
@@ -22,7 +21,7 @@ def reembed(
     old: Catalogue, folder: Path, encoder: Encoder, framing: Framing, order: EmbedOptions
 ) -> EmbedResult:
     """Run again, it goes on where it stopped."""
-    encode = encoder.load(Device.CPU if order.cluster else order.device)
+    encode = encoder.load("cpu" if order.cluster else order.device)
     if not Catalogue.exists(folder):
         _begin(old, folder, encoder, framing, encode)
     with closing(Catalogue.open(folder)) as new:

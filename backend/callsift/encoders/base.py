@@ -38,7 +38,7 @@ class Encoder:
         """What a workspace stores."""
         return self.description or self.name
 
-    def load(self, device: Device = Device.CPU) -> Encode:
+    def load(self, device: Device = "cpu") -> Encode:
         return self.loader(device)
 
     def framing(self, overlap: float = 0, speed: float = 1) -> Framing:

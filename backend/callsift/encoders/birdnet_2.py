@@ -39,7 +39,7 @@ def _whole_graph() -> bytes:
 
 
 def _load(device: Device) -> Encode:
-    if device == Device.CUDA:
+    if device == "cuda":
         return runtimes.onnx(_whole_graph(), 0, device)
     front_file, network_file = _compiled()
     front = runtimes.onnx_session(front_file)
@@ -79,19 +79,17 @@ def _network(file: Path, spectrograms: Callable[[Floats], Floats]) -> Encode:
     """In bfloat16 if, on this processor, that is faster and gives the same embeddings."""
     processor = not os.environ.get("CALLSIFT_FLOAT32") and runtimes.bfloat16_processor()
     if not processor:
-        return runtimes.onnx(file, 0, Device.CPU)
+        return runtimes.onnx(file, 0, "cpu")
     verdict = file.with_name(
         f"{file.stem}-{hashlib.sha256(processor.encode()).hexdigest()[:12]}.txt"
     )
     reduced = runtimes.bfloat16(file)
     if not verdict.exists():
         inputs = [spectrograms(samples) for samples in _trial_sounds()]
-        is_better = _is_better(reduced, runtimes.onnx(file, 0, Device.CPU), inputs)
+        is_better = _is_better(reduced, runtimes.onnx(file, 0, "cpu"), inputs)
         with write_text_atomically(verdict) as text:
             text.write("bfloat16" if is_better else "float32")
-    return (
-        reduced if verdict.read_text("utf-8") == "bfloat16" else runtimes.onnx(file, 0, Device.CPU)
-    )
+    return reduced if verdict.read_text("utf-8") == "bfloat16" else runtimes.onnx(file, 0, "cpu")
 
 
 def _is_better(reduced: Encode, full: Encode, inputs: list[Floats]) -> bool:

@@ -77,7 +77,7 @@ def completed(description: Description) -> Encoder:
     """With the checksum of its file, and the size of its embeddings."""
     description = replace(description, sha256=_digest(Path(description.file)))
     if not description.dimensions:
-        description = replace(description, dimensions=_tried(description, Device.CPU)[1])
+        description = replace(description, dimensions=_tried(description, "cpu")[1])
     return _encoder(description)
 
 
@@ -107,7 +107,7 @@ def _tried(description: Description, device: Device) -> tuple[Encode, int]:
         np.random.default_rng(0).normal(0, 0.1, description.samples),
     )
     is_onnx = path.is_file() and description.file.lower().endswith(".onnx")
-    if device != Device.CPU and not is_onnx:
+    if device != "cpu" and not is_onnx:
         raise CallsiftError(
             f"--device {device} is for ONNX models, and {description.name} is not one."
         )

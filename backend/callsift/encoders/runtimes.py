@@ -21,7 +21,7 @@ T = TypeVar("T")
 _CUDA = "CUDAExecutionProvider"
 
 
-def onnx_session(model: Path | bytes, device: Device = Device.CPU) -> Any:
+def onnx_session(model: Path | bytes, device: Device = "cpu") -> Any:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
@@ -29,7 +29,7 @@ def onnx_session(model: Path | bytes, device: Device = Device.CPU) -> Any:
     options.intra_op_num_threads = 1  # a segment on each core beats all cores on one segment
     options.log_severity_level = 4
     options.add_free_dimension_override_by_name("batch", 1)
-    if device == Device.CPU:
+    if device == "cpu":
         return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
     if _CUDA in onnxruntime.get_available_providers():
         # TensorFloat-32 has too few bits for a spectrogram.

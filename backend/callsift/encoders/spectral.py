@@ -15,7 +15,7 @@ _FRAME = 512
 def _load(device: Device) -> Encode:
     import librosa
 
-    if device != Device.CPU:
+    if device != "cpu":
         raise CallsiftError(f"--device {device} is for ONNX models, and spectral is not one.")
     mel_bank = librosa.filters.mel(sr=_RATE, n_fft=_FRAME, n_mels=_BANDS, fmin=100)
 

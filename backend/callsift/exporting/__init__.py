@@ -10,20 +10,20 @@ from callsift.exporting.request import ExportRequest
 
 __all__ = ["ExportRequest", "export"]
 
-_DETECTED = (Format.DETECTIONS, Format.RAVEN, Format.AUDACITY, Format.CLIPS)
-_FILTERED = (*_DETECTED, Format.EMBEDDINGS)
+_DETECTED = ("detections", "raven", "audacity", "clips")
+_FILTERED = (*_DETECTED, "embeddings")
 _WRITERS: dict[Format, Callable[[ExportRequest], str]] = {
-    Format.DETECTIONS: tables.detections,
-    Format.LABELS: tables.labels,
-    Format.RAVEN: tables.raven_tables,
-    Format.AUDACITY: tables.audacity_tracks,
-    Format.CLIPS: clips.write,
-    Format.HISTORY: sites.history,
-    Format.GEOJSON: sites.geojson,
-    Format.EMBEDDINGS: tables.embeddings,
-    Format.BIRDNET: models.birdnet,
-    Format.ONNX: models.onnx,
-    Format.SKLEARN: models.sklearn,
+    "detections": tables.detections,
+    "labels": tables.labels,
+    "raven": tables.raven_tables,
+    "audacity": tables.audacity_tracks,
+    "clips": clips.write,
+    "history": sites.history,
+    "geojson": sites.geojson,
+    "embeddings": tables.embeddings,
+    "birdnet": models.birdnet,
+    "onnx": models.onnx,
+    "sklearn": models.sklearn,
 }
 
 

@@ -7,7 +7,6 @@ from callsift.audio import clips
 from callsift.core.errors import CallsiftError, UnreadableAudioError
 from callsift.core.files import write_atomically
 from callsift.core.nouns import Answer, Segment, Target
-from callsift.core.options import Layout
 from callsift.core.text import counted
 from callsift.core.units import SECOND
 from callsift.exporting.detections import Detections
@@ -23,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 def write(request: ExportRequest) -> str:
-    for_training = request.layout == Layout.BIRDNET
+    for_training = request.layout == "birdnet"
     if for_training and request.threshold is not None:
         raise CallsiftError(
             "The training layout holds only labelled clips, so it takes no --threshold."

@@ -30,7 +30,7 @@ class ExportRequest:
     threshold: float | None = None  # confidence
     merge: bool = False
     confirmed: bool = False
-    layout: Layout = Layout.LABELS
+    layout: Layout = "labels"
     campaign: str | None = None
 
     def __post_init__(self) -> None:

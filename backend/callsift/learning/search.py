@@ -9,7 +9,6 @@ from callsift.core.campaigns import PlanOptions
 from callsift.core.cluster import Cluster
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Answer, Example, Target
-from callsift.core.options import GroupKey
 from callsift.core.units import SECOND
 from callsift.learning.state import StoredTargetState, TargetState
 from callsift.ranking import scan
@@ -64,7 +63,7 @@ def train_labelled(states: Iterable[TargetState]) -> None:
 
 
 def scorer_for(state: TargetState, options: PlanOptions) -> Scorer:
-    by_distance = options.metric or GroupKey.EXAMPLE in options.per
+    by_distance = options.metric or "example" in options.per
     return state.nearness(options.metric) if by_distance else state.scorer()
 
 
@@ -75,7 +74,7 @@ def find(
     lists: list[tuple[TargetState, Example | None, Scorer]] = []
     for state in states:
         scorer = scorer_for(state, options)
-        if GroupKey.EXAMPLE in options.per:
+        if "example" in options.per:
             lists += [(state, *pair) for pair in zip(state.examples, scorer.split(), strict=True)]
         else:
             lists.append((state, None, scorer))

@@ -81,7 +81,7 @@ class TargetState:
         return self._fit
 
     def nearness(self, metric: Metric | None = None) -> Scorer:
-        return nearness(metric or Metric.CENTRED, self.example_embeddings, self.archive.mean)
+        return nearness(metric or "centred", self.example_embeddings, self.archive.mean)
 
     def scorer(self, first_metric: Metric | None = None) -> Scorer:
         """Distance until there are labels, and then the recogniser."""

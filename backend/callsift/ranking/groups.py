@@ -21,17 +21,15 @@ Group = tuple[str, ...]  # a value for each key
 
 _NOON = 12 * 60
 _OF_PLACE: dict[GroupKey, Callable[[Recording], str | None]] = {
-    GroupKey.SITE: lambda recording: recording.site.name,
-    GroupKey.REGION: lambda recording: recording.site.region,
-    GroupKey.RECORDING: lambda recording: f"{recording.id} {recording.path.name}",
+    "site": lambda recording: recording.site.name,
+    "region": lambda recording: recording.site.region,
+    "recording": lambda recording: f"{recording.id} {recording.path.name}",
 }
 _OF_TIME: dict[GroupKey, Callable[[datetime], str]] = {
-    GroupKey.DAY: lambda local: local.date().isoformat(),
-    GroupKey.NIGHT: lambda local: night_of(local).isoformat(),
-    GroupKey.WEEK: lambda local: (
-        local.date() - timedelta(local.weekday())
-    ).isoformat(),  # its Monday
-    GroupKey.MONTH: lambda local: f"{local:%Y-%m}",
+    "day": lambda local: local.date().isoformat(),
+    "night": lambda local: night_of(local).isoformat(),
+    "week": lambda local: (local.date() - timedelta(local.weekday())).isoformat(),  # its Monday
+    "month": lambda local: f"{local:%Y-%m}",
 }
 
 
@@ -50,8 +48,8 @@ class Grouping:
 
 
 def divide(catalogue: Catalogue, selection: Selection, keys: Sequence[GroupKey] = ()) -> Grouping:
-    """`GroupKey.EXAMPLE` divides scorers, not segments, so it is passed over here."""
-    keys = [key for key in keys if key != GroupKey.EXAMPLE]
+    """`"example"` divides scorers, not segments, so it is passed over here."""
+    keys = [key for key in keys if key != "example"]
     if selection == Selection() and not keys:
         return Grouping(Pool.everything(), [()], 0)
     chosen = _at_places(recordings.every(catalogue, RecordingRole.ARCHIVE), selection, keys)
@@ -110,7 +108,7 @@ def _at_places(
                 f"{remedy if known else 'Regions come from `callsift import sites`'}."
             )
     chosen = set(filter(selection.includes, sites))
-    if GroupKey.REGION in keys and (homeless := sorted(s.name for s in chosen if not s.region)):
+    if "region" in keys and (homeless := sorted(s.name for s in chosen if not s.region)):
         raise CallsiftError(
             f"These sites have no region: {quoted_list(homeless)}. Give them one with "
             "`callsift import sites`, or leave them out with --region."

@@ -102,7 +102,7 @@ class Scorer:
 
 
 def nearness(metric: Metric, examples: Floats, mean: Floats) -> Scorer:
-    if metric == Metric.EUCLIDEAN:  # between raw embeddings, as in Allen-Ankins et al. (2025)
+    if metric == "euclidean":  # between raw embeddings, as in Allen-Ankins et al. (2025)
         dots = Scorer.linear(examples, -(examples**2).sum(axis=1))
         return replace(dots, is_distance=np.ones(len(examples), bool))
     centred = unit_length(examples) - mean

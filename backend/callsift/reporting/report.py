@@ -35,7 +35,7 @@ class ReportOptions:
     audit: str | None = None
     threshold: float = 0.5  # the confidence of a predicted detection
     precision: float | None = None  # wanted, besides the usual three
-    split: Split = Split.NIGHT
+    split: Split = "night"
 
     def __post_init__(self) -> None:
         if not 0 <= self.threshold <= 1 or not 0 < (self.precision or 1) <= 1:

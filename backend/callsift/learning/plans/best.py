@@ -7,7 +7,6 @@ from dataclasses import replace
 from callsift.core.campaigns import PlanOptions
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Question, Target
-from callsift.core.options import GroupKey
 from callsift.learning.plans.base import FrozenList
 from callsift.learning.plans.frozen import FrozenPlan
 from callsift.learning.search import find
@@ -23,7 +22,7 @@ class Best(FrozenPlan):
 
     @classmethod
     def with_defaults(cls, options: PlanOptions) -> PlanOptions:
-        if GroupKey.EXAMPLE in options.per and options.round:
+        if "example" in options.per and options.round:
             raise CallsiftError("--per example ranks by distance, so it takes no --round.")
         return replace(options, top=options.top or (1 if options.per else 100))
 

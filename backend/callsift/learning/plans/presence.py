@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from callsift.core.campaigns import PlanOptions
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import VERDICTS, Answer, Question, Segment, Target
-from callsift.core.options import GroupKey
 from callsift.core.text import counted
 from callsift.core.units import Integers
 from callsift.learning.labels import resolve
@@ -43,9 +42,9 @@ class Presence(Plan):
 
     @classmethod
     def with_defaults(cls, options: PlanOptions) -> PlanOptions:
-        if GroupKey.EXAMPLE in options.per:
+        if "example" in options.per:
             raise CallsiftError("--per example goes with `search` and --plan best.")
-        return replace(options, per=options.per or (GroupKey.SITE,), give_up=options.give_up or 20)
+        return replace(options, per=options.per or ("site",), give_up=options.give_up or 20)
 
     def standing(self, target: Target) -> GroupProgress:
         given = verdicts.standing(self.catalogue, target)

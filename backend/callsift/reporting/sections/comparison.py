@@ -18,9 +18,9 @@ from callsift.reporting.document import PLACE, Item, Table, Text, place
 
 _COLOURS = {"Euclidean distance": drawing.GREY, "classifier": drawing.POSITIVE}
 _KEPT_TOGETHER = {
-    Split.NIGHT: "site-night (or recording, without a local time)",
-    Split.RECORDING: "recording",
-    Split.SITE: "site",
+    "night": "site-night (or recording, without a local time)",
+    "recording": "recording",
+    "site": "site",
 }
 
 

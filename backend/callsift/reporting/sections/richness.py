@@ -10,7 +10,6 @@ from matplotlib.ticker import MaxNLocator
 from callsift.analysis.surveys import Cell, Outcome, Survey, combined
 from callsift.core.errors import MissingDataError
 from callsift.core.nouns import Site
-from callsift.core.options import GroupKey
 from callsift.core.text import command, fold, quoted_list
 from callsift.reporting import drawing
 from callsift.reporting.document import Item, Table, Text
@@ -77,7 +76,7 @@ def by_site(survey: Survey, places: Iterable[Site]) -> Iterator[Item]:
 
 
 def by_month(survey: Survey) -> Iterator[Item]:
-    if survey.occasion in (None, GroupKey.WEEK):
+    if survey.occasion in (None, "week"):
         raise MissingDataError(
             "Richness per month needs a campaign that asked about each month.",
             command("label", "--all", "--plan", "best", "--per", "month,example", "--site", "SITE"),
