@@ -13,6 +13,7 @@ from callsift.core.errors import CallsiftError
 from callsift.core.files import output_file
 from callsift.core.framing import Framing
 from callsift.core.nouns import Example, Site, Target
+from callsift.core.option_names import worded
 from callsift.core.options import DEFAULT_PLAN, Device, Format, Layout, Split, parse_choice
 from callsift.core.selection import Hours, Selection
 from callsift.core.text import checked_name
@@ -104,7 +105,7 @@ class Workspace:
             jobs,
             site_options,
             wanted,
-            device=parse_choice(Device, device, "--device"),
+            device=parse_choice(Device, device, "device"),
             cluster=self._cluster,
             on_progress=on_progress,
         )
@@ -353,7 +354,7 @@ class Workspace:
 
         path = output_file(Path(out).expanduser(), ".html", ".htm")
         choices = ReportOptions(
-            campaign, audit, threshold, precision, parse_choice(Split, split, "--split")
+            campaign, audit, threshold, precision, parse_choice(Split, split, "split")
         )
         report = Report(
             self._catalogue,
@@ -379,7 +380,7 @@ class Workspace:
         from callsift.exporting import ExportRequest, export
         from callsift.learning.search import target_states
 
-        kind = parse_choice(Format, format, "export")
+        kind = parse_choice(Format, format, "format")
         chosen = [] if kind == "embeddings" and not names else self._targets(names)
         request = ExportRequest(
             self._catalogue,
@@ -389,7 +390,7 @@ class Workspace:
             threshold=threshold,
             merge=merge,
             confirmed=confirmed,
-            layout=parse_choice(Layout, layout, "--layout"),
+            layout=parse_choice(Layout, layout, "layout"),
             campaign=campaign,
         )
         return export(kind, request)
@@ -455,7 +456,7 @@ class Workspace:
             FoundFiles(),
             jobs,
             hours=Hours.parse(hours) if hours else None,
-            device=parse_choice(Device, device, "--device"),
+            device=parse_choice(Device, device, "device"),
             cluster=self._cluster,
             on_progress=on_progress,
         )
@@ -503,7 +504,10 @@ class Workspace:
 
     def _targets(self, names: Sequence[str]) -> list[Target]:
         if not names:
-            raise CallsiftError("Name at least one target, or give --all or --group.")
+            raise CallsiftError(
+                "Name at least one target. "
+                + worded("`targets()` lists them.", "Add one with: callsift add TARGET EXAMPLE")
+            )
         return list(dict.fromkeys(map(self._target, names)))
 
     def _add(self, clips: Mapping[str, Sequence[StrPath]]) -> dict[str, list[Excerpt]]:

@@ -9,7 +9,8 @@ from callsift.analysis.estimates import Estimates, Numbers
 from callsift.core.campaigns import ALREADY_LABELLED, Campaign, Stratum
 from callsift.core.errors import CallsiftError, MissingDataError
 from callsift.core.nouns import Answer, Question, Recording
-from callsift.core.text import command, rounded
+from callsift.core.option_names import Command
+from callsift.core.text import rounded
 from callsift.learning import plans
 from callsift.learning.state import TargetState
 from callsift.ranking.scorers import confidence_of
@@ -76,11 +77,11 @@ def latest(catalogue: Catalogue, state: TargetState, name: str | None = None) ->
         raise MissingDataError(
             f"The audit {found[-1].name} needs more verdicts: some of its strata have fewer than "
             f"{_FEWEST_A_STRATUM}.",
-            command("serve", found[-1].name),
+            Command("serve", found[-1].name),
         )
     raise MissingDataError(
         "Precision and recall for the archive need a random sample, and there is none yet.",
-        command("label", state.target.name, "--plan", "audit"),
+        Command("label", state.target.name, plan="audit"),
     )
 
 

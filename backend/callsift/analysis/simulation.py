@@ -13,6 +13,7 @@ from callsift.core.campaigns import PlanOptions
 from callsift.core.errors import CallsiftError
 from callsift.core.framing import IDS_A_RECORDING
 from callsift.core.nouns import Answer, Question, Target
+from callsift.core.option_names import option
 from callsift.core.options import PLANS
 from callsift.core.text import counted, label_key, quoted_list
 from callsift.core.units import SECOND
@@ -49,10 +50,14 @@ def simulate_against_truth(
 ) -> list[SimulatedVerdict]:
     """From the examples alone, whatever verdicts the workspace has. It changes nothing."""
     if verdicts < 1 or not 0 <= noise <= 1:
-        raise CallsiftError("Give at least one verdict, and --noise as a share from 0 to 1.")
+        raise CallsiftError(
+            f"Give at least one verdict, and {option('noise')} as a share from 0 to 1."
+        )
     if not issubclass(plans.named(options.plan), OpenEndedPlan):
-        able = [name for name in PLANS if issubclass(plans.named(name), OpenEndedPlan)]
-        raise CallsiftError(f"`simulate` takes --plan {' or '.join(able)}.")
+        able = [
+            option("plan", name) for name in PLANS if issubclass(plans.named(name), OpenEndedPlan)
+        ]
+        raise CallsiftError(f"`simulate` takes {' or '.join(able)}.")
     marks = labels.read(existing_path(table))
     ours = [m for m in marks if label_key(target.name) in map(label_key, m.names)]
     if not ours:

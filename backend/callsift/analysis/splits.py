@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from callsift.core.errors import MissingDataError
 from callsift.core.nouns import Recording, Segment
+from callsift.core.option_names import Command
 from callsift.core.options import Split
 from callsift.core.selection import night_of
-from callsift.core.text import command
 from callsift.core.units import Floats, Integers
 from callsift.learning.state import SEED, TargetState
 from callsift.learning.training import train
@@ -63,7 +63,7 @@ def compare(catalogue: Catalogue, state: TargetState, split: Split) -> Compariso
         raise MissingDataError(
             f"A 70:30 split needs {_FEWEST} positive and {_FEWEST} negative labels, each kind from "
             f"more than one {split}. There are {is_target.sum()} and {(~is_target).sum()}.",
-            command("label", state.target.name),
+            Command("label", state.target.name),
         )
     rows, held_out = archive.rows(state.ids), np.full((len(tests), len(segments)), np.nan, "f4")
     for scores, tested in zip(held_out, tests, strict=True):

@@ -9,8 +9,9 @@ from enum import IntEnum
 from callsift.core.campaigns import Campaign
 from callsift.core.errors import CallsiftError, MissingDataError
 from callsift.core.nouns import Answer, RecordingRole, Segment, Target
+from callsift.core.option_names import Command, option
 from callsift.core.options import GroupKey
-from callsift.core.text import command, counted, quoted_list
+from callsift.core.text import counted, quoted_list
 from callsift.learning import plans
 from callsift.learning.state import TargetState
 from callsift.ranking.groups import divide
@@ -170,9 +171,8 @@ def _chosen(catalogue: Catalogue, targets: list[Target], name: str | None) -> Ca
     if surveys:
         raise MissingDataError(
             "Rates come from one `best` campaign, and there are "
-            f"{quoted_list([s.name for s in surveys])}. "
-            "Repeat your command with the name of one:",
-            f"--campaign {surveys[-1].name}",
+            f"{quoted_list([s.name for s in surveys])}. Repeat your command with the name of one, "
+            f"such as {option('campaign', surveys[-1].name)}."
         )
     raise MissingDataError(
         "Rates, histories and richness need a `best` campaign, which searches all sites alike.",
@@ -180,7 +180,7 @@ def _chosen(catalogue: Catalogue, targets: list[Target], name: str | None) -> Ca
     )
 
 
-def survey_command(targets: list[Target]) -> str:
+def survey_command(targets: list[Target]) -> Command:
     if len(targets) > 1:
-        return command("label", "--all", "--plan", "best", "--per", "site,example")
-    return command("label", targets[0].name, "--plan", "best", "--per", "site,night")
+        return Command("label", all_targets=True, plan="best", per="site,example")
+    return Command("label", targets[0].name, plan="best", per="site,night")

@@ -29,6 +29,7 @@ from callsift.cli import (
     targets,
 )
 from callsift.core.errors import CallsiftError
+from callsift.core.option_names import speak_of_flags
 
 app = Typer(
     no_args_is_help=True,
@@ -88,6 +89,7 @@ def callsift(
 
 
 def main() -> None:
+    speak_of_flags()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Windows would write CSV in a legacy code page
     try:

@@ -7,6 +7,7 @@ from typing import Self, get_args
 
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Target
+from callsift.core.option_names import option
 from callsift.core.options import GroupKey, Metric, parse_choice
 from callsift.core.selection import Selection
 
@@ -40,7 +41,7 @@ class PlanOptions:
         size: int | None = None,
     ) -> Self:
         """Read options as they were typed. `plans.completed` then checks them against the plan."""
-        chosen = parse_choice(Metric, metric, "--metric") if metric else None
+        chosen = parse_choice(Metric, metric, "metric") if metric else None
         return cls(plan.strip().lower(), selection, chosen, round, _keys(per), top, give_up, size)
 
     def given(self) -> dict[str, object]:
@@ -83,14 +84,16 @@ class Team:
 
     def __post_init__(self) -> None:
         if not 1 <= self.annotators <= MOST_ANNOTATORS:
-            raise CallsiftError(f"--annotators must be from 1 to {MOST_ANNOTATORS}.")
+            raise CallsiftError(f"{option('annotators')} must be from 1 to {MOST_ANNOTATORS}.")
         if not 0 < self.share <= 1:
-            raise CallsiftError("--fraction must be above 0 and at most 1, like 0.2.")
+            raise CallsiftError(f"{option('fraction')} must be above 0 and at most 1, like 0.2.")
 
     @classmethod
     def parse(cls, annotators: int | None, fraction: float | None) -> Self | None:
         if annotators is None and fraction is not None:
-            raise CallsiftError("--fraction says how many tasks go to --annotators. Give both.")
+            raise CallsiftError(
+                f"{option('fraction')} says how many tasks go to {option('annotators')}. Give both."
+            )
         return None if annotators is None else cls(annotators, 1 if fraction is None else fraction)
 
     def opinions(self, task_number: int) -> int:
@@ -141,5 +144,5 @@ ALREADY_LABELLED = -1  # the number of their stratum
 
 def _keys(typed: str | Iterable[str]) -> tuple[GroupKey, ...]:
     names = (typed if isinstance(typed, str) else " ".join(typed)).replace(",", " ").split()
-    chosen = {parse_choice(GroupKey, name.lower().removesuffix("s"), "--per") for name in names}
+    chosen = {parse_choice(GroupKey, name.lower().removesuffix("s"), "per") for name in names}
     return tuple(key for key in get_args(GroupKey) if key in chosen)

@@ -5,6 +5,7 @@ from concurrent.futures import Executor
 from importlib.util import find_spec
 
 from callsift.core.errors import CallsiftError
+from callsift.core.option_names import option
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +19,7 @@ class Cluster:
     def __init__(self, scheduler: str) -> None:
         if not find_spec("distributed"):
             raise CallsiftError(
-                "--scheduler needs Dask. Install callsift with its `cluster` extra."
+                f"{option('scheduler')} needs Dask. Install callsift with its `cluster` extra."
             )
         from distributed import Client
 

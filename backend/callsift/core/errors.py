@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from callsift.core.option_names import Command
+
 
 class CallsiftError(Exception):
     """Something that the user can put right."""
@@ -18,9 +20,14 @@ class UnreadableAudioError(CallsiftError):
 
 
 class MissingDataError(CallsiftError):
-    """The data cannot support a section. It says which command gets more."""
+    """The data cannot support a result yet.
 
-    def __init__(self, lack: str, remedy: str) -> None:
-        super().__init__(f"{lack} {remedy}" if lack.endswith(":") else f"{lack} Run: {remedy}")
+    Args:
+        lack: A sentence that says what is missing.
+        remedy: The command that gets it, unless `lack` itself says what to do.
+    """
+
+    def __init__(self, lack: str, remedy: Command | None = None) -> None:
+        super().__init__(f"{lack} Run: {remedy}" if remedy else lack)
         self.lack = lack
         self.remedy = remedy

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, TextIO
 
 from callsift.core.errors import CallsiftError
+from callsift.core.option_names import option
 
 _PARTIAL_HASH_BYTES = 1 << 16
 # Other programs go by these endings, and cannot open a file that is something else.
@@ -61,7 +62,7 @@ def partial_hash(path: Path) -> str:
 
 def output_file(path: Path, *suffixes: str) -> Path:
     """The ending keeps a slip of the keyboard from replacing a recording, or the catalogue."""
-    remedy = f"Give --out a name ending in {' or '.join(suffixes)}."
+    remedy = f"Give {option('out')} a name ending in {' or '.join(suffixes)}."
     is_other = path.suffix.lower() not in suffixes
     if path.is_dir() or (is_other and path.exists()):
         raise CallsiftError(f"{path} exists already. {remedy}")

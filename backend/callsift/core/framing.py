@@ -5,6 +5,7 @@ from functools import cached_property
 
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Segment
+from callsift.core.option_names import option
 from callsift.core.units import SECOND
 
 _SHORTEST_TAIL_US = SECOND  # as the encoder hears it
@@ -25,10 +26,11 @@ class Framing:
     def __post_init__(self) -> None:
         most = round(self.heard_us / SECOND - _SHORTEST_STEP, 6)
         if not 0 <= self.overlap <= most:
-            raise CallsiftError(f"--overlap must be from 0 to {most:g} seconds.")
+            raise CallsiftError(f"{option('overlap')} must be from 0 to {most:g} seconds.")
         if not SLOWEST <= self.speed <= FASTEST:
             raise CallsiftError(
-                f"--speed must be from {SLOWEST} to {FASTEST}. Below 1 slows the audio down."
+                f"{option('speed')} must be from {SLOWEST} to {FASTEST}. Below 1 slows the audio "
+                "down."
             )
 
     @cached_property

@@ -3,6 +3,7 @@
 from typing import Any, Literal, get_args
 
 from callsift.core.errors import CallsiftError
+from callsift.core.option_names import option
 
 BACKEND_PORT = 9090
 STUDIO_PORT = 8080
@@ -51,8 +52,10 @@ Layout = Literal["labels", "birdnet"]
 """How exported clips are put into folders."""
 
 
-def parse_choice(choices: Any, typed: str, name: str) -> Any:
+def parse_choice(choices: Any, typed: str, keyword: str) -> Any:
     """Return the value of a `Literal` that was typed, in any letter case, for this option."""
     if (choice := typed.strip().lower()) not in get_args(choices):
-        raise CallsiftError(f"{name} has no '{typed}'. Choose from {', '.join(get_args(choices))}.")
+        raise CallsiftError(
+            f"{option(keyword)} has no '{typed}'. Choose from {', '.join(get_args(choices))}."
+        )
     return choice

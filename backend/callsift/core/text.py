@@ -59,14 +59,3 @@ def rounded(value: float) -> str:
 def quoted_list(names: list[str], most: int = 8) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(f"'{name}'" for name in names[:most]) + more
-
-
-def command(*words: str) -> str:
-    """Write a command that any shell takes. An unsafe name is left for the user to fill in."""
-
-    def quoted(word: str) -> str:
-        if re.fullmatch(r"[\w,.-]+", word):
-            return word
-        return f'"{word}"' if re.fullmatch(r"[\w,.' ()-]+", word) else "NAME"
-
-    return " ".join(["callsift", *map(quoted, words)])

@@ -48,6 +48,6 @@ def _require_compatible(catalogue: Catalogue, encoder: Encoder, framing: Framing
     else:
         return
     raise CallsiftError(
-        f"{catalogue.folder} holds {held}, which cannot be mixed with {asked}. Choose another "
-        "folder with --workspace, or use `callsift reembed`."
+        f"{catalogue.folder} holds {held}, which cannot be mixed with {asked}. Use another "
+        "workspace, or `callsift reembed`."
     )

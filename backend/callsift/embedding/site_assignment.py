@@ -10,6 +10,7 @@ from typing import Self
 from callsift.audio.names import site_from_name
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Recording, Site
+from callsift.core.option_names import option
 from callsift.core.text import checked_name, counted, fold
 from callsift.core.zones import zone_name
 from callsift.store import recordings, sites
@@ -38,7 +39,7 @@ class SiteOptions:
         clock: str | None = None,
     ) -> Self:
         if site and site_pattern:
-            raise CallsiftError("Give --site or --site-pattern, not both.")
+            raise CallsiftError(f"Give {option('site')} or {option('site_pattern')}, not both.")
         rule = SiteRule(checked_name(site, "site"), None) if site else None
         if site_pattern:
             _compiled(site_pattern)

@@ -12,6 +12,7 @@ import numpy as np
 
 from callsift.core.errors import CallsiftError, WeightsMissingError
 from callsift.core.files import sha256
+from callsift.core.option_names import option
 from callsift.core.options import Device
 from callsift.core.text import checked_name
 from callsift.core.units import SECOND, Floats
@@ -109,7 +110,7 @@ def _tried(description: Description, device: Device) -> tuple[Encode, int]:
     is_onnx = path.is_file() and description.file.lower().endswith(".onnx")
     if device != "cpu" and not is_onnx:
         raise CallsiftError(
-            f"--device {device} is for ONNX models, and {description.name} is not one."
+            f"{option('device', device)} is for ONNX models, and {description.name} is not one."
         )
     try:
         if is_onnx:

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from callsift.core.errors import CallsiftError
+from callsift.core.option_names import option
 from callsift.core.options import Device
 from callsift.core.units import Floats
 from callsift.encoders.base import Encode
@@ -39,7 +40,7 @@ def onnx_session(model: Path | bytes, device: Device = "cpu") -> Any:
             return session
     raise CallsiftError(
         "ONNX Runtime's CUDA provider is missing or cannot start. Install onnxruntime-gpu in place "
-        "of onnxruntime, with an NVIDIA driver, or leave out --device cuda."
+        f"of onnxruntime, with an NVIDIA driver, or leave out {option('device', 'cuda')}."
     )
 
 

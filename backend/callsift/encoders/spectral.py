@@ -3,6 +3,7 @@
 import numpy as np
 
 from callsift.core.errors import CallsiftError
+from callsift.core.option_names import option
 from callsift.core.options import Device
 from callsift.core.units import SECOND, Floats
 from callsift.encoders.base import Encode, Encoder
@@ -16,7 +17,9 @@ def _load(device: Device) -> Encode:
     import librosa
 
     if device != "cpu":
-        raise CallsiftError(f"--device {device} is for ONNX models, and spectral is not one.")
+        raise CallsiftError(
+            f"{option('device', device)} is for ONNX models, and spectral is not one."
+        )
     mel_bank = librosa.filters.mel(sr=_RATE, n_fft=_FRAME, n_mels=_BANDS, fmin=100)
 
     def encode(samples: Floats) -> Floats:

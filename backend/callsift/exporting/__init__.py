@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from callsift.core.errors import CallsiftError
+from callsift.core.option_names import option
 from callsift.core.options import Format
 from callsift.core.selection import Selection
 from callsift.exporting import clips, models, sites, tables
@@ -34,5 +35,8 @@ def export(kind: Format, request: ExportRequest) -> str:
     if (
         request.confirmed or request.merge or request.threshold is not None
     ) and kind not in _DETECTED:
-        raise CallsiftError(f"--threshold, --merge and --confirmed go with {', '.join(_DETECTED)}.")
+        raise CallsiftError(
+            f"{option('threshold')}, {option('merge')} and {option('confirmed')} go with "
+            f"{', '.join(_DETECTED)}."
+        )
     return _WRITERS[kind](request)

@@ -7,6 +7,7 @@ from callsift.audio import clips
 from callsift.core.errors import CallsiftError, UnreadableAudioError
 from callsift.core.files import write_atomically
 from callsift.core.nouns import Answer, Segment, Target
+from callsift.core.option_names import option
 from callsift.core.text import counted
 from callsift.core.units import SECOND
 from callsift.exporting.detections import Detections
@@ -25,7 +26,7 @@ def write(request: ExportRequest) -> str:
     for_training = request.layout == "birdnet"
     if for_training and request.threshold is not None:
         raise CallsiftError(
-            "The training layout holds only labelled clips, so it takes no --threshold."
+            f"The training layout holds only labelled clips, so it takes no {option('threshold')}."
         )
     folder, chosen, summary = request.fresh_folder(CLIPS_INDEX), list(_labelled(request)), ""
     if request.threshold is not None and not request.confirmed:

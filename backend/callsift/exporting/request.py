@@ -8,9 +8,9 @@ from pathlib import Path
 from callsift.core.errors import CallsiftError
 from callsift.core.files import output_file
 from callsift.core.nouns import Round
+from callsift.core.option_names import Command, option
 from callsift.core.options import Layout
 from callsift.core.selection import Selection
-from callsift.core.text import command
 from callsift.formats.file_names import safe_name, unique_names
 from callsift.learning.detections import threshold_warning
 from callsift.learning.state import StoredTargetState
@@ -35,7 +35,7 @@ class ExportRequest:
 
     def __post_init__(self) -> None:
         if not 0 <= (self.threshold or 0) <= 1:
-            raise CallsiftError("--threshold is a confidence, from 0 to 1.")
+            raise CallsiftError(f"{option('threshold')} is a confidence, from 0 to 1.")
 
     def pool(self) -> Pool:
         grouping = divide(self.catalogue, self.selection)
@@ -47,7 +47,7 @@ class ExportRequest:
         if untrained := [state.target.name for state in self.states if not state.has_labels]:
             raise CallsiftError(
                 f"'{untrained[0]}' has no labels, so it has no recogniser yet. Run: "
-                f"{command('label', untrained[0])}"
+                f"{Command('label', untrained[0])}"
             )
         return [state.train() for state in self.states]
 
@@ -69,6 +69,6 @@ class ExportRequest:
         """People correct these files by hand, so an earlier export is never written over."""
         if next(self.out.rglob(ours), None):
             raise CallsiftError(
-                f"{self.out} holds an earlier export. Move it, or choose another --out."
+                f"{self.out} holds an earlier export. Move it, or choose another {option('out')}."
             )
         return self.out

@@ -8,6 +8,7 @@ import numpy as np
 
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Recording, RecordingRole
+from callsift.core.option_names import option
 from callsift.core.text import counted
 from callsift.core.units import SECOND, Floats
 from callsift.exporting.detections import Detection, Detections
@@ -171,9 +172,13 @@ def _per_recording(
     found = Detections(request)
     if request.out.suffix.lower() in (".txt", ".tsv") and not request.out.is_dir():
         if request.out.exists():  # people correct these files by hand
-            raise CallsiftError(f"{request.out} exists already. Move it, or choose another --out.")
+            raise CallsiftError(
+                f"{request.out} exists already. Move it, or choose another {option('out')}."
+            )
         if not can_join and len({each.recording for each in found}) > 1:
-            raise CallsiftError("An Audacity file is about one recording. Give --out a folder.")
+            raise CallsiftError(
+                f"An Audacity file is about one recording. Give {option('out')} a folder."
+            )
         rows = counted(write(request.out, found), "row")
         return f"Wrote {rows} to {request.out}. {found.summary()}"
     folder, written = request.fresh_folder(f"*{ending}"), 0

@@ -13,6 +13,7 @@ import numpy as np
 
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Answer
+from callsift.core.option_names import option
 from callsift.encoders import Encoder
 from callsift.formats.embedding_sources import ROWS_AT_ONCE, EmbeddingSource, Vectors
 from callsift.formats.label_rows import LabelRow
@@ -94,7 +95,7 @@ def _checked_speed(database: Path, metadata: dict[str, Any], encoder: Encoder) -
     if model and family not in model.lower():
         raise CallsiftError(
             f"{database} was made by the model '{model}', which cannot be mixed with "
-            f"{encoder.name}. Name its encoder with --model, in a new workspace."
+            f"{encoder.name}. Name its encoder with {option('model')}, in a new workspace."
         )
     if not (settings := metadata.get("birdnet_analyzer_settings")):
         return None

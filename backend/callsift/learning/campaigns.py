@@ -8,6 +8,7 @@ from callsift.core.cluster import Cluster
 from callsift.core.errors import CallsiftError
 from callsift.core.locks import blocking_lock
 from callsift.core.nouns import Target
+from callsift.core.option_names import option
 from callsift.core.text import checked_name, fold
 from callsift.learning import plans
 from callsift.learning.search import target_states
@@ -27,7 +28,9 @@ def open_campaign(
     """Resume the newest campaign with these targets and options, or else create one."""
     name = name and checked_name(name, "campaign")
     if options.metric and options.round:
-        raise CallsiftError("A campaign ranks by --metric or by --round, not both.")
+        raise CallsiftError(
+            f"A campaign ranks by {option('metric')} or by {option('round')}, not both."
+        )
     with blocking_lock(catalogue.folder, "campaigns"):
         alike = [
             each

@@ -9,6 +9,7 @@ from callsift.core.campaigns import PlanOptions
 from callsift.core.cluster import Cluster
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Answer, Example, Target
+from callsift.core.option_names import option
 from callsift.core.units import SECOND
 from callsift.learning.state import StoredTargetState, TargetState
 from callsift.ranking import scan
@@ -50,7 +51,9 @@ def target_states(
     cluster: Cluster | None,
 ) -> list[StoredTargetState]:
     if round_number is not None and len(targets) > 1:
-        raise CallsiftError("Each target numbers its own rounds, so --round takes one target.")
+        raise CallsiftError(
+            f"Each target numbers its own rounds, so {option('round')} takes one target."
+        )
     archive = Archive(catalogue, cluster).require_segments()
     return [StoredTargetState(catalogue, archive, target, round_number) for target in targets]
 

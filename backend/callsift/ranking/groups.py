@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from callsift.core.errors import CallsiftError
 from callsift.core.framing import IDS_A_RECORDING, Framing, segment_id
 from callsift.core.nouns import Recording, RecordingRole
+from callsift.core.option_names import option
 from callsift.core.options import GroupKey
 from callsift.core.selection import Selection, night_of
 from callsift.core.text import counted, fold, quoted_list
@@ -111,7 +112,7 @@ def _at_places(
     if "region" in keys and (homeless := sorted(s.name for s in chosen if not s.region)):
         raise CallsiftError(
             f"These sites have no region: {quoted_list(homeless)}. Give them one with "
-            "`callsift import sites`, or leave them out with --region."
+            f"`callsift import sites`, or leave them out with {option('region')}."
         )
     return [recording for recording in every if recording.site in chosen]
 

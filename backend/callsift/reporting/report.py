@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from callsift.analysis import audits, presence, splits, surveys
 from callsift.core.errors import CallsiftError, MissingDataError
 from callsift.core.nouns import Site
+from callsift.core.option_names import option
 from callsift.core.options import Split
 from callsift.learning import plans, status
 from callsift.learning.search import train_labelled
@@ -39,7 +40,9 @@ class ReportOptions:
 
     def __post_init__(self) -> None:
         if not 0 <= self.threshold <= 1 or not 0 < (self.precision or 1) <= 1:
-            raise CallsiftError("--threshold and --precision are from 0 to 1, like 0.9.")
+            raise CallsiftError(
+                f"{option('threshold')} and {option('precision')} are from 0 to 1, like 0.9."
+            )
 
 
 class Report:

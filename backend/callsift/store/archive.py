@@ -15,6 +15,7 @@ from callsift.core.cluster import Cluster
 from callsift.core.errors import CallsiftError
 from callsift.core.framing import IDS_A_RECORDING
 from callsift.core.nouns import Segment
+from callsift.core.option_names import Command
 from callsift.core.units import HOUR, Floats, Integers
 from callsift.store import shards
 from callsift.store.catalogue import Catalogue
@@ -90,7 +91,9 @@ class Archive:
 
     def require_segments(self) -> "Archive":
         if not self.pool.size:
-            raise CallsiftError("No recordings are embedded yet. Run: callsift embed FOLDER")
+            raise CallsiftError(
+                f"No recordings are embedded yet. Run: {Command('embed', 'FOLDER')}"
+            )
         return self
 
     def refreshed(self) -> "Archive":

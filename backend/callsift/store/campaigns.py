@@ -8,6 +8,7 @@ from callsift.core.campaigns import Campaign, PlanOptions, Project, Stratum, Tea
 from callsift.core.errors import CallsiftError
 from callsift.core.locks import exclusive_lock
 from callsift.core.nouns import Question, Segment, Target
+from callsift.core.option_names import Command, option
 from callsift.core.text import fold, quoted_list
 from callsift.store import targets
 from callsift.store.catalogue import Catalogue
@@ -56,7 +57,9 @@ def to_serve(catalogue: Catalogue, names: Sequence[str], *, may_be_none: bool) -
     chosen = [resume(catalogue, each) for each in found]
     chosen = chosen or [each for each in every(catalogue) if not each.closed]
     if not chosen and not may_be_none:
-        raise CallsiftError("There is no open campaign. Start one with: callsift label TARGET")
+        raise CallsiftError(
+            f"There is no open campaign. Start one with: {Command('label', 'TARGET')}"
+        )
     return chosen
 
 
@@ -99,7 +102,7 @@ def create(
         if name and fold(name) in taken:
             raise CallsiftError(
                 f"The campaign '{name}' has other targets or options. Repeat those to resume it, "
-                "or choose another --name."
+                f"or choose another {option('name')}."
             )
         numbered = (f"{options.plan}-{number}" for number in range(1, len(taken) + 2))
         campaign = catalogue.value(

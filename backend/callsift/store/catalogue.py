@@ -14,6 +14,7 @@ import numpy as np
 from callsift.core.errors import CallsiftError
 from callsift.core.framing import Framing
 from callsift.core.locks import blocking_lock
+from callsift.core.option_names import worded
 from callsift.core.units import Integers
 from callsift.encoders import Encoder, stored_encoder
 
@@ -57,7 +58,7 @@ class Catalogue:
         if not cls.exists(folder):
             raise CallsiftError(
                 f"There is no workspace at {folder}. Make one with `callsift embed FOLDER`, or "
-                "name yours with --workspace."
+                + worded("give the path of yours.", "name yours with --workspace.")
             )
         catalogue = cls(folder / _FILE)
         try:

@@ -6,6 +6,7 @@ from typing import Any, BinaryIO
 import httpx
 
 from callsift.core.errors import CallsiftError
+from callsift.core.option_names import option
 
 Json = dict[str, Any]
 
@@ -112,8 +113,8 @@ class Client:
             )
         if response.is_redirect:
             raise StudioError(
-                f"{self.url} redirects to {response.headers.get('Location')}. Give --url the "
-                "address at which Label Studio itself answers.",
+                f"{self.url} redirects to {response.headers.get('Location')}. Give "
+                f"{option('url')} the address at which Label Studio itself answers.",
                 status,
             )
         try:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 import httpx
 
 from callsift.core.errors import CallsiftError
+from callsift.core.option_names import option
 from callsift.core.options import BACKEND_PORT, STUDIO_PORT
 from callsift.studio.client import Client, is_loopback
 
@@ -29,18 +30,23 @@ class Connection:
     def check(self) -> None:
         """Fail now, rather than after hours of embedding."""
         if self.url and self.share:
-            raise CallsiftError("--share opens the local Label Studio, so it cannot go with --url.")
+            raise CallsiftError(
+                f"{option('share')} opens the local Label Studio, so it cannot go with "
+                f"{option('url')}."
+            )
         if self.share and _is_every_address(self.share):
             raise CallsiftError(
-                "Give --share the address that colleagues will type, like 192.168.1.20."
+                f"Give {option('share')} the address that colleagues will type, like 192.168.1.20."
             )
         if self.url:
             self.team_client().close()
         elif self.port == self.studio_port:
-            raise CallsiftError("--port and --studio-port are the same. Change one of them.")
+            raise CallsiftError(
+                f"{option('port')} and {option('studio_port')} are the same. Change one of them."
+            )
         else:
             require_label_studio()
-            listen(self.share or LOOPBACK, self.studio_port, "--studio-port").close()
+            listen(self.share or LOOPBACK, self.studio_port, "studio_port").close()
         self.listen().close()
         address = self.address()
         if (
@@ -51,7 +57,8 @@ class Connection:
         ):
             raise CallsiftError(
                 f"Browsers refuse to play clips from {address} on a page from {self._server()}. "
-                "Put callsift behind an HTTPS proxy, and give that address with --public-url."
+                "Put callsift behind an HTTPS proxy, and give that address with "
+                f"{option('public_url')}."
             )
 
     def address(self) -> str:
@@ -77,7 +84,7 @@ class Connection:
         return client
 
     def listen(self) -> socket.socket:
-        return listen(self._host(), self.port, "--port")
+        return listen(self._host(), self.port, "port")
 
     def _server(self) -> str:
         """The server's address, even from a link to one of its pages."""
@@ -101,7 +108,7 @@ class Connection:
             return str(probe.getsockname()[0])
 
 
-def listen(host: str, port: int, option: str) -> socket.socket:
+def listen(host: str, port: int, keyword: str) -> socket.socket:
     try:
         return socket.create_server((host, port))
     except (OSError, TypeError) as error:
@@ -112,7 +119,7 @@ def listen(host: str, port: int, option: str) -> socket.socket:
             ) from error
         cause = "is in use" if error.errno == errno.EADDRINUSE else "is not allowed here"
         raise CallsiftError(
-            f"Port {port} {cause}. Stop what uses it, or choose another with {option}."
+            f"Port {port} {cause}. Stop what uses it, or choose another with {option(keyword)}."
         ) from error
 
 
@@ -136,5 +143,5 @@ def require_label_studio() -> None:
     if not importlib.util.find_spec("label_studio"):
         raise CallsiftError(
             "Label Studio is not installed. Install callsift with its `studio` extra, or name "
-            "your team's server with --url."
+            f"your team's server with {option('url')}."
         )

@@ -7,6 +7,7 @@ import time
 from callsift.core.campaigns import Project
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Task
+from callsift.core.option_names import option
 from callsift.learning.question_queue import QuestionQueue
 from callsift.learning.task_supply import SPARES_OF_A_LIST, TaskSupply
 from callsift.store import tasks
@@ -73,7 +74,9 @@ class Feeder:
                 self._reader.start_over()
                 if error.status == 404:
                     self._check_project()
-                hint = " If its screen was edited, use --restore-screen." * (error.status == 400)
+                hint = f" If its screen was edited, use {option('restore_screen', True)}." * (
+                    error.status == 400
+                )
                 if str(error) != trouble:
                     log.warning("%s%s callsift keeps trying.", trouble := str(error), hint)
             else:
@@ -160,7 +163,7 @@ class Feeder:
             log.warning(
                 "The screen of %s was edited, and no longer gives the verdicts positive and "
                 "negative, so no more clips are added. Undo the edit, or run this command again "
-                "with --restore-screen.",
+                f"with {option('restore_screen', True)}.",
                 self._campaign.name,
             )
         self._screen_works = works

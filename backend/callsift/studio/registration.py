@@ -5,6 +5,7 @@ from enum import Enum
 
 import httpx
 
+from callsift.core.option_names import option
 from callsift.studio.client import Client, StudioError, is_loopback
 from callsift.studio.secret import USER, Secret
 
@@ -21,8 +22,12 @@ class Reachability(Enum):
     REFUSED = "Label Studio, like any stock one, refuses to call a private address such as {}"
     UNREACHABLE = (
         "Label Studio cannot reach the backend at {}. If a firewall or a container is between "
-        "them, open the port, or give --host and --public-url"
+        "them, open the port, or give {} and {}"
     )
+
+    def describe(self, address: str) -> str:
+        """Say how Label Studio gets on with the backend at this address."""
+        return self.value.format(address, option("host"), option("public_url"))
 
 
 def register(client: Client, project: int, url: str, secret: Secret) -> Reachability:
@@ -72,7 +77,7 @@ def check_public_url(url: str, secret: Secret) -> None:
     if problem:
         log.warning(
             "%s does not lead from here to this backend: %s. Unless it does from annotators' "
-            "browsers, no clip will play. Check that the proxy forwards it to --port.",
+            f"browsers, no clip will play. Check that the proxy forwards it to {option('port')}.",
             url,
             problem,
         )

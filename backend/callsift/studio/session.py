@@ -10,6 +10,7 @@ from urllib.parse import urljoin
 from callsift.core.campaigns import Campaign
 from callsift.core.cluster import Cluster
 from callsift.core.errors import CallsiftError
+from callsift.core.option_names import option
 from callsift.learning import plans
 from callsift.learning.question_queue import QuestionQueue
 from callsift.learning.status import CampaignStatus, TargetStatus, of_campaign, of_target
@@ -161,8 +162,8 @@ def _connect(client: Client, served: BackendState, address: str) -> None:
     for project in served.prelabellers:
         if (link := register(client, project, address, served.secret)) != Reachability.CONNECTED:
             raise CallsiftError(
-                f"{link.value.format(address)}. Pre-labelling needs it to call the backend: give "
-                "an address that it will call with --public-url."
+                f"{link.describe(address)}. Pre-labelling needs it to call the backend: give "
+                f"an address that it will call with {option('public_url')}."
             )
     links = {register(client, project, address, served.secret) for project in served.feeders}
     for link in links - {Reachability.CONNECTED}:
@@ -170,7 +171,7 @@ def _connect(client: Client, served: BackendState, address: str) -> None:
             logging.INFO if link == Reachability.REFUSED else logging.WARNING,
             "%s. Labelling still works: callsift asks it for verdicts every second. Annotators' "
             "browsers must be able to reach that address.",
-            link.value.format(address),
+            link.describe(address),
         )
 
 
@@ -179,7 +180,7 @@ def _check_teams(served: Sequence[Campaign]) -> None:
         if campaign.team.annotators > 1:
             log.warning(
                 "%s asks %d people about a clip, and each needs a login of their own. To invite "
-                "colleagues, run this again with --share and this machine's address.",
+                f"colleagues, run this again with {option('share')} and this machine's address.",
                 campaign.name,
                 campaign.team.annotators,
             )

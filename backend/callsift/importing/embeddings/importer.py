@@ -10,6 +10,7 @@ from callsift.audio.decoding import open_audio
 from callsift.core.errors import CallsiftError
 from callsift.core.framing import IDS_A_RECORDING, Framing
 from callsift.core.nouns import Recording
+from callsift.core.option_names import option
 from callsift.core.spans import covers, merged
 from callsift.embedding.options import OnProgress
 from callsift.embedding.site_assignment import SiteOptions
@@ -76,8 +77,8 @@ def _duration_us(track: EmbeddingSource, recording: Recording, framing: Framing)
     if duration_us and track.untimed_rows and abs(track.untimed_rows - most) > 1 + framing.reach:
         raise CallsiftError(
             f"{track.source} has {track.untimed_rows:,} rows, but {recording.path.name} has "
-            f"{most:,} segments. Import it into a new workspace, with the --overlap and --speed "
-            "that made it."
+            f"{most:,} segments. Import it into a new workspace, with the {option('overlap')} and "
+            f"{option('speed')} that made it."
         )
     return duration_us
 

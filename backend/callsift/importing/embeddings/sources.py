@@ -10,6 +10,7 @@ import numpy as np
 from callsift.audio.decoding import LONGEST_DAYS
 from callsift.core.errors import CallsiftError
 from callsift.core.framing import Framing
+from callsift.core.option_names import option
 from callsift.core.units import SECOND, Floats, Integers
 from callsift.embedding.discovery import discover, existing_path
 from callsift.encoders import Encoder
@@ -88,7 +89,9 @@ def chunks(
 
 
 def _check_encoder(track: EmbeddingSource, values: Floats, encoder: Encoder) -> None:
-    remedy = "Name their encoder with --model, in a new workspace, or embed the audio again."
+    remedy = (
+        f"Name their encoder with {option('model')}, in a new workspace, or embed the audio again."
+    )
     if values.shape[1] != encoder.dimensions:
         raise CallsiftError(
             f"The embeddings in {track.source} have {values.shape[1]} values each, and those of "
@@ -105,7 +108,10 @@ def _on_grid(
     track: EmbeddingSource, vectors: Vectors, framing: Framing, following: int
 ) -> tuple[Integers, int]:
     """Their segment numbers, and where the last ends."""
-    remedy = "Import it into a new workspace, with the --model, --overlap and --speed that made it."
+    remedy = (
+        f"Import it into a new workspace, with the {option('model')}, {option('overlap')} and "
+        f"{option('speed')} that made it."
+    )
     if track.speed not in (None, framing.speed):
         raise CallsiftError(
             f"{track.source} was made at speed {track.speed:g}, and this workspace is at speed "

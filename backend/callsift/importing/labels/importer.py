@@ -8,6 +8,7 @@ from pathlib import Path
 from callsift.core.errors import CallsiftError
 from callsift.core.framing import Framing
 from callsift.core.nouns import Answer, Recording, Segment, Target, Verdict
+from callsift.core.option_names import option, worded
 from callsift.core.text import counted, label_key, quoted_list
 from callsift.core.units import SECOND
 from callsift.formats.label_rows import LabelRow, VerdictHistory
@@ -68,14 +69,16 @@ def import_labels(
         and not reading.labels
     ):
         raise CallsiftError(
-            f"No row of {source} is labelled '{reading.target.name}', so --exhaustive would make "
-            f"everything negative. Its labels are {quoted_list(list(result.unmatched))}. Say what "
-            "it calls the target with --label, even if no row has that."
+            f"No row of {source} is labelled '{reading.target.name}', so "
+            f"{option('exhaustive', True)} would make everything negative. Its labels are "
+            f"{quoted_list(list(result.unmatched))}. Say what it calls the target with "
+            f"{worded('`labels`', '--label')}, even if no row has that."
         )
     if marks and all(mark.answer is None for mark in marks):
         raise CallsiftError(
             f"{source} holds detections that nobody has reviewed, so they are not verdicts. Add a "
-            "'verdict' column of yes and no, or accept them as they are with --trust-detections."
+            "'verdict' column of yes and no, or accept them as they are with "
+            f"{option('trust_detections', True)}."
         )
     relevant = (
         marks if reading.exhaustive else [m for its in aimed.values() for m in its if m.answer]
@@ -150,7 +153,10 @@ def targets_by_label(catalogue: Catalogue, reading: LabelImportOptions) -> dict[
     if chosen := reading.target:
         return dict.fromkeys(map(label_key, [chosen.name, *reading.labels]), chosen)
     if reading.labels:
-        raise CallsiftError("--label says which rows are of one target. Name that with --target.")
+        raise CallsiftError(
+            f"{worded('`labels`', '--label')} says which rows are of one target. Name that with "
+            f"{option('target')}."
+        )
     return {label_key(target.name): target for target in targets.every(catalogue)}
 
 
@@ -175,7 +181,8 @@ def _by_target(
     for mark in marks:
         if mark.source not in labelled and not chosen:
             raise CallsiftError(
-                f"The rows of {mark.source} have no labels. Say what they are with --target."
+                f"The rows of {mark.source} have no labels. Say what they are with "
+                f"{option('target')}."
             )
         named = (known[key] for key in map(label_key, mark.names) if key in known)
         if target := next(named, None) if mark.source in labelled else chosen:
@@ -193,7 +200,11 @@ def _located(
     if missing and not reading.skip_missing:
         (table, stated, _), problem = first = next(iter(reversed(missing.items())))
         mark, others = mentions[first[0]], len(missing) - 1
-        remedy = "pass over such rows with --skip-missing" if stated else "name it with --recording"
+        remedy = (
+            f"pass over such rows with {option('skip_missing', True)}"
+            if stated
+            else f"name it with {option('recording')}"
+        )
         problem += f" (nor {'is' if others == 1 else 'are'} {counted(others, 'other')})" * bool(
             others
         )

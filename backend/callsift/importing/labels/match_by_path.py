@@ -7,6 +7,7 @@ from pathlib import Path
 from callsift.core.errors import CallsiftError
 from callsift.core.files import partial_hash, sha256
 from callsift.core.nouns import Recording, RecordingRole
+from callsift.core.option_names import option
 from callsift.core.text import fold
 from callsift.embedding.paths_by_name import PathsByName, as_path, parts_of
 from callsift.formats.file_names import recording_file_name
@@ -89,8 +90,9 @@ class PathMatcher:
         if len(candidates) > 1 and candidates[0][0] == candidates[1][0]:
             one, other = (each.path for _, each in candidates[:2])
             raise CallsiftError(
-                f"In {table}, '{as_path(stated).name}' could be {one} or {other}. Write its folder "
-                "too, keep the table beside its audio, or name the audio with --recording."
+                f"In {table}, '{as_path(stated).name}' could be {one} or {other}. Write its "
+                "folder too, keep the table beside its audio, or name the audio with "
+                f"{option('recording')}."
             )
         return candidates[0]
 

@@ -9,6 +9,7 @@ from callsift.audio.decoding import open_audio
 from callsift.audio.salience import strongest_call_start
 from callsift.core.errors import CallsiftError, UnreadableAudioError
 from callsift.core.nouns import Answer, RecordingRole
+from callsift.core.option_names import option
 from callsift.core.text import counted, fold, label_key
 from callsift.core.units import SECOND
 from callsift.embedding import pipeline
@@ -109,7 +110,9 @@ def _sorted(
     keys = {label_key(name) for names, _ in named.values() for name in (*names, root.name)}
     meant = {known[key] for key in keys & known.keys()} or set(known.values())
     if len(meant) != 1 and any(not n and answer != Answer.NEGATIVE for n, answer in named.values()):
-        raise CallsiftError(f"Say which target the clips in {root} are of, with --target.")
+        raise CallsiftError(
+            f"Say which target the clips in {root} are of, with {option('target')}."
+        )
     return {
         path: [
             LabelRow(path, 0, str(path), 0, 0, each, answer, is_verdict=True)

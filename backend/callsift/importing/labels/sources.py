@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from callsift.core.errors import CallsiftError
+from callsift.core.option_names import option
 from callsift.embedding.discovery import AUDIO, discover, existing_path
 from callsift.formats import labels
 from callsift.formats.label_rows import LabelRow
@@ -28,7 +29,9 @@ def gather(
     if not recording:
         return found
     if len({(mark.source, mark.recording) for its in found.values() for mark in its}) > 1:
-        raise CallsiftError("--recording is for one table, which is about one recording.")
+        raise CallsiftError(
+            f"{option('recording')} is for one table, which is about one recording."
+        )
     named = str(recording.expanduser().absolute())
     # A table without rows is known only by its name, so it takes that of its recording.
     return {

@@ -4,6 +4,7 @@ from importlib import import_module
 
 from callsift.core.campaigns import Campaign, PlanOptions
 from callsift.core.errors import CallsiftError
+from callsift.core.option_names import option
 from callsift.core.options import PLANS
 from callsift.learning.plans.base import Plan, Progress
 from callsift.store.catalogue import Catalogue
@@ -16,7 +17,7 @@ _LARGEST_NUMBER = 2**31 - 1
 def named(name: str) -> type[Plan]:
     """Return the class of the plan with this name."""
     if name not in PLANS:
-        raise CallsiftError(f"--plan has no '{name}'. Choose from {', '.join(PLANS)}.")
+        raise CallsiftError(f"{option('plan')} has no '{name}'. Choose from {', '.join(PLANS)}.")
     plan: type[Plan] = import_module(f"{__name__}.{name}").PLAN
     return plan
 
@@ -29,11 +30,10 @@ def for_campaign(catalogue: Catalogue, campaign: Campaign) -> Plan:
 def completed(options: PlanOptions) -> PlanOptions:
     """Check options against their plan, and fill in its defaults."""
     plan = named(options.plan)
-    for option, value in options.given().items():
-        flag = f"--{option.replace('_', '-')}"
-        if option not in plan.takes:
-            takers = [name for name in PLANS if option in named(name).takes]
-            raise CallsiftError(f"{flag} goes with --plan {' or '.join(takers)}.")
+    for keyword, value in options.given().items():
+        if keyword not in plan.takes:
+            takers = [option("plan", name) for name in PLANS if keyword in named(name).takes]
+            raise CallsiftError(f"{option(keyword)} goes with {' or '.join(takers)}.")
         if isinstance(value, int) and not 1 <= value <= _LARGEST_NUMBER:
-            raise CallsiftError(f"{flag} must be at least 1, and under two billion.")
+            raise CallsiftError(f"{option(keyword)} must be at least 1, and under two billion.")
     return plan.with_defaults(options)

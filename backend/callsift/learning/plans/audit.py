@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from callsift.core.campaigns import ALREADY_LABELLED, PlanOptions, Stratum
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Question
+from callsift.core.option_names import option
 from callsift.core.units import Floats, Integers
 from callsift.learning.plans.base import FrozenList, without_segments
 from callsift.learning.plans.frozen import FrozenPlan
@@ -42,7 +43,7 @@ class Audit(FrozenPlan):
     def with_defaults(cls, options: PlanOptions) -> PlanOptions:
         size = options.size or _DEFAULT_SIZE
         if size < _SMALLEST_SIZE:
-            raise CallsiftError(f"--size must be at least {_SMALLEST_SIZE}.")
+            raise CallsiftError(f"{option('size')} must be at least {_SMALLEST_SIZE}.")
         return replace(options, size=size)
 
     @classmethod

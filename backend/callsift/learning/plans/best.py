@@ -7,6 +7,7 @@ from dataclasses import replace
 from callsift.core.campaigns import PlanOptions
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Question, Target
+from callsift.core.option_names import option
 from callsift.learning.plans.base import FrozenList
 from callsift.learning.plans.frozen import FrozenPlan
 from callsift.learning.search import find
@@ -23,7 +24,9 @@ class Best(FrozenPlan):
     @classmethod
     def with_defaults(cls, options: PlanOptions) -> PlanOptions:
         if "example" in options.per and options.round:
-            raise CallsiftError("--per example ranks by distance, so it takes no --round.")
+            raise CallsiftError(
+                f"{option('per', 'example')} ranks by distance, so it takes no {option('round')}."
+            )
         return replace(options, top=options.top or (1 if options.per else 100))
 
     @classmethod

@@ -7,7 +7,8 @@ import numpy as np
 
 from callsift.core.campaigns import TableChange
 from callsift.core.nouns import Answer, Question, Segment, Target
-from callsift.core.text import command, counted
+from callsift.core.option_names import Command, option
+from callsift.core.text import counted
 from callsift.core.units import Floats
 from callsift.learning import acquisition, hearings, settling
 from callsift.learning.clues import Clues
@@ -82,7 +83,7 @@ class Build(OpenEndedPlan):
         else:
             summary = f"the tables of {settled} of {len(targets)} targets have settled"
             if settled == len(targets):
-                summary += ", so an audit is next, with --plan audit"
+                summary += f", so an audit is next, with {option('plan', 'audit')}"
             elif shares := [change.share for change in changes if change]:
                 summary += (
                     f"; the most that one changed over its last {settling.WINDOW} verdicts is "
@@ -106,7 +107,7 @@ class Build(OpenEndedPlan):
             return f"{news}; go on until it has been steady for {needed}"
         if campaigns.audited(self.catalogue, target):
             return f"{news}, and has settled"
-        audit = command("label", target.name, "--plan", "audit")
+        audit = Command("label", target.name, plan="audit")
         return f"{news}, and has settled, so an audit is next: {audit}"
 
     def _may_ask_again(self, state: TargetState) -> Callable[[Segment], bool]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from callsift.core.campaigns import PlanOptions
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import VERDICTS, Answer, Question, Segment, Target
+from callsift.core.option_names import option
 from callsift.core.text import counted
 from callsift.core.units import Integers
 from callsift.learning.labels import resolve
@@ -43,7 +44,9 @@ class Presence(Plan):
     @classmethod
     def with_defaults(cls, options: PlanOptions) -> PlanOptions:
         if "example" in options.per:
-            raise CallsiftError("--per example goes with `search` and --plan best.")
+            raise CallsiftError(
+                f"{option('per', 'example')} goes with `search` and {option('plan', 'best')}."
+            )
         return replace(options, per=options.per or ("site",), give_up=options.give_up or 20)
 
     def standing(self, target: Target) -> GroupProgress:

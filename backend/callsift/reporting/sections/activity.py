@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 
 from callsift.analysis.estimates import Numbers
 from callsift.core.errors import CallsiftError, MissingDataError
-from callsift.core.text import command, counted
+from callsift.core.option_names import Command
+from callsift.core.text import counted
 from callsift.learning.detections import is_detected, threshold_warning
 from callsift.learning.state import TargetState
 from callsift.ranking import scan
@@ -26,10 +27,10 @@ def hours_of(catalogue: Catalogue) -> Grouping:
         grouping = by_hour(catalogue)
     except CallsiftError:
         lack = "Activity needs local times, and some recordings are stamped only in UTC."
-        raise MissingDataError(lack, "callsift embed FOLDER --timezone ZONE") from None
+        raise MissingDataError(lack, Command("embed", "FOLDER", timezone="ZONE")) from None
     if not grouping.groups:
         raise MissingDataError(
-            "Activity needs start times, and no recording has one.", "callsift recordings"
+            "Activity needs start times, and no recording has one.", Command("recordings")
         )
     return grouping
 
@@ -37,7 +38,7 @@ def hours_of(catalogue: Catalogue) -> Grouping:
 def describe(state: TargetState, grouping: Grouping, threshold: float) -> Iterator[Item]:
     if not state.has_labels:
         raise MissingDataError(
-            "Predictions need a recogniser.", command("label", state.target.name)
+            "Predictions need a recogniser.", Command("label", state.target.name)
         )
     archive, counts = state.archive, np.zeros(len(grouping.groups), np.int64)
     pool = archive.searchable(grouping.pool)

@@ -8,7 +8,8 @@ from matplotlib.ticker import MaxNLocator
 
 from callsift.core.errors import MissingDataError
 from callsift.core.nouns import VERDICTS, Answer
-from callsift.core.text import command, counted
+from callsift.core.option_names import Command
+from callsift.core.text import counted
 from callsift.learning.labels import agreement
 from callsift.learning.state import TargetState
 from callsift.learning.status import AnnotatorStatus
@@ -22,7 +23,7 @@ def progress(state: TargetState, names: dict[int | None, str]) -> Iterator[Item]
     given = [v for v in state.verdicts if v.answer in VERDICTS and v.campaign]
     if not given:
         raise MissingDataError(
-            "No verdict has been given in a campaign.", command("label", state.target.name)
+            "No verdict has been given in a campaign.", Command("label", state.target.name)
         )
     seen, is_new = set(), []
     for verdict in given:
@@ -58,7 +59,7 @@ def progress(state: TargetState, names: dict[int | None, str]) -> Iterator[Item]
 def annotators(people: Sequence[AnnotatorStatus], states: Sequence[TargetState]) -> Iterator[Item]:
     first = states[0].target.name
     if not people:
-        raise MissingDataError("There are no verdicts yet.", command("label", first))
+        raise MissingDataError("There are no verdicts yet.", Command("label", first))
     rows = [
         (
             p.name + " (left out)" * p.left_out,
@@ -90,7 +91,7 @@ def annotators(people: Sequence[AnnotatorStatus], states: Sequence[TargetState])
     if not overall.pairs:
         raise MissingDataError(
             "Agreement needs clips that two people have judged.",
-            command("label", first, "--annotators", "2", "--fraction", "0.2"),
+            Command("label", first, annotators=2, fraction=0.2),
         )
     said = (("yes", overall.positive), ("no", overall.negative))
     shares = [

@@ -10,7 +10,8 @@ from matplotlib.ticker import MaxNLocator
 from callsift.analysis.surveys import Cell, Outcome, Survey, combined
 from callsift.core.errors import MissingDataError
 from callsift.core.nouns import Site
-from callsift.core.text import command, fold, quoted_list
+from callsift.core.option_names import Command
+from callsift.core.text import fold, quoted_list
 from callsift.reporting import drawing
 from callsift.reporting.document import Item, Table, Text
 
@@ -49,12 +50,12 @@ def by_site(survey: Survey, places: Iterable[Site]) -> Iterator[Item]:
             complete[region, group].append(found)
     if not any(regions.get(site) for site in sites):
         raise MissingDataError(
-            "Richness per region needs the sites' regions.", "callsift import sites FILE"
+            "Richness per region needs the sites' regions.", Command("import sites", "FILE")
         )
     if not complete:
         raise MissingDataError(
             "Richness per region needs sites that are fully checked.",
-            command("serve", survey.campaign.name),
+            Command("serve", survey.campaign.name),
         )
     means = [
         (
@@ -79,7 +80,7 @@ def by_month(survey: Survey) -> Iterator[Item]:
     if survey.occasion in (None, "week"):
         raise MissingDataError(
             "Richness per month needs a campaign that asked about each month.",
-            command("label", "--all", "--plan", "best", "--per", "month,example", "--site", "SITE"),
+            Command("label", all_targets=True, plan="best", per="month,example", site="SITE"),
         )
     hours: defaultdict[str, float] = defaultdict(float)
     for (_, when), recorded in survey.hours.items():

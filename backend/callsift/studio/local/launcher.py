@@ -72,7 +72,7 @@ def running(workspace: Path, port: int, share: str | None = None) -> Iterator[Lo
         "`callsift serve` runs all campaigns at once."
     )
     with exclusive_lock(workspace, "label-studio", refusal):
-        with listen(share or LOOPBACK, port, "--studio-port") as probe:  # it would pick another
+        with listen(share or LOOPBACK, port, "studio_port") as probe:  # it would pick another
             address = probe.getsockname()[0]
         folder = workspace / "label-studio"
         first_time = "" if folder.exists() else " The first start takes about a minute."

@@ -1,0 +1,62 @@
+"""Naming options and commands in messages: as Python to its callers, or as flags in a terminal."""
+
+import re
+
+_speaks_of_flags = False
+
+
+def speak_of_flags() -> None:
+    """Name options as flags from now on. The command line calls this when it starts."""
+    global _speaks_of_flags
+    _speaks_of_flags = True
+
+
+def option(keyword: str, value: str | bool | None = None) -> str:
+    """Write an option, with its value if one is given, as the user would type it."""
+    if not _speaks_of_flags:
+        return f"`{keyword}`" if value is None else f"`{keyword}={value!r}`"
+    return _flag(keyword, value)
+
+
+def worded(for_python: str, for_terminal: str) -> str:
+    """Choose between two wordings, for what differs by more than its spelling."""
+    return for_terminal if _speaks_of_flags else for_python
+
+
+class Command:
+    """A command that a message advises. As text, it is written as the user would type it.
+
+    Args:
+        verb: Its name on the command line, such as "import sites".
+        arguments: What follows the verb.
+        all_targets: Whether it is for every target.
+        options: Its options, by their Python keywords.
+    """
+
+    def __init__(
+        self, verb: str, *arguments: str, all_targets: bool = False, **options: str | float
+    ) -> None:
+        words = ["callsift", verb, *map(_quoted, arguments)]
+        values = list(map(repr, arguments))
+        if all_targets:
+            words.append("--all")
+            values.append("*workspace.targets()")
+        words += [_flag(keyword, str(value)) for keyword, value in options.items()]
+        values += [f"{keyword}={value!r}" for keyword, value in options.items()]
+        self.for_terminal = " ".join(words)
+        self._for_python = f"workspace.{verb.replace(' ', '_')}({', '.join(values)})"
+
+    def __str__(self) -> str:
+        return worded(self._for_python, self.for_terminal)
+
+
+def _flag(keyword: str, value: str | bool | None) -> str:
+    flag = f"--{keyword.replace('_', '-')}"
+    return f"{flag} {_quoted(value)}" if isinstance(value, str) else flag
+
+
+def _quoted(word: str) -> str:
+    """Quote a word so that any shell takes it. An unsafe one is left for the user to fill in."""
+    if re.fullmatch(r"[\w,./-]+", word):
+        return word
+    return f'"{word}"' if re.fullmatch(r"[\w,.' ()-]+", word) else "NAME"
