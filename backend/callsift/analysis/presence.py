@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from callsift.analysis.surveys import Outcome, Survey, combined
+from callsift.analysis.tables import DataTable
 from callsift.core.nouns import Answer, RecordingRole, Segment, Site
 from callsift.core.text import fold
 from callsift.learning.state import TargetState
@@ -85,3 +86,19 @@ def at_sites(
             )
         )
     return rows
+
+
+def table(presences: Iterable[SitePresence], survey: Survey | None) -> DataTable:
+    """Return a row for each site, with rates if the survey asked occasion by occasion."""
+    unit = survey and survey.occasion
+    columns = ["site", "region", "presence"]
+    if unit:
+        columns += [f"{unit}s recorded", f"{unit}s checked", f"{unit}s with a detection", "share"]
+    columns += ["incidental positives" if survey else "positives", "clips checked in all"]
+    rows = []
+    for each in presences:
+        row: list[object] = [each.site.name, each.site.region, str(each.outcome)]
+        if unit:
+            row += [each.recorded, each.checked, each.detected, each.share]
+        rows.append([*row, each.incidental, each.clips_checked])
+    return DataTable(columns, rows)

@@ -11,7 +11,7 @@ def speak_of_flags() -> None:
     _speaks_of_flags = True
 
 
-def option(keyword: str, value: str | bool | None = None) -> str:
+def option(keyword: str, value: str | float | None = None) -> str:
     """Write an option, with its value if one is given, as the user would type it."""
     if not _speaks_of_flags:
         return f"`{keyword}`" if value is None else f"`{keyword}={value!r}`"
@@ -41,7 +41,7 @@ class Command:
         if all_targets:
             words.append("--all")
             values.append("*workspace.targets()")
-        words += [_flag(keyword, str(value)) for keyword, value in options.items()]
+        words += [_flag(keyword, value) for keyword, value in options.items()]
         values += [f"{keyword}={value!r}" for keyword, value in options.items()]
         self.for_terminal = " ".join(words)
         self._for_python = f"workspace.{verb.replace(' ', '_')}({', '.join(values)})"
@@ -50,9 +50,9 @@ class Command:
         return worded(self._for_python, self.for_terminal)
 
 
-def _flag(keyword: str, value: str | bool | None) -> str:
+def _flag(keyword: str, value: str | float | None) -> str:
     flag = f"--{keyword.replace('_', '-')}"
-    return f"{flag} {_quoted(value)}" if isinstance(value, str) else flag
+    return flag if value is None or value is True else f"{flag} {_quoted(str(value))}"
 
 
 def _quoted(word: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from callsift.analysis.tables import DataTable
 from callsift.core.errors import MissingDataError
 from callsift.core.nouns import Recording, Segment
 from callsift.core.units import SECOND
@@ -30,6 +31,11 @@ class Table:
     columns: Sequence[str]
     rows: Sequence[Sequence[object]]
     shown: bool = True  # if not, it is only to download
+
+    @classmethod
+    def of(cls, name: str, caption: str, data: DataTable, shown: bool = True) -> "Table":
+        """Give an analysis's table a file name and a caption."""
+        return cls(name, caption, data.columns, data.rows, shown)
 
 
 @dataclass(frozen=True)

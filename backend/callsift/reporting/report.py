@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from callsift.analysis import audits, presence, splits, surveys
+from callsift.analysis.activity import hours_of
 from callsift.core.errors import CallsiftError, MissingDataError
 from callsift.core.nouns import Site
 from callsift.core.option_names import option
@@ -54,7 +55,7 @@ class Report:
         self._choices = choices
         self._campaigns = campaigns.every(catalogue)
         self._survey = cache(lambda: surveys.read(catalogue, states, choices.campaign))
-        self._hours = cache(lambda: activity.hours_of(catalogue))
+        self._hours = cache(lambda: hours_of(catalogue))
         self.title = ", ".join(state.target.name for state in states)
         if len(states) > _MOST_IN_FULL:
             self.title = f"{len(states)} targets"

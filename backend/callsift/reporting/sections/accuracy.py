@@ -5,33 +5,32 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
+from callsift.analysis import accuracy
 from callsift.analysis.audits import Audit
 from callsift.analysis.estimates import Estimates
 from callsift.core.campaigns import ALREADY_LABELLED
+from callsift.core.errors import MissingDataError
 from callsift.core.nouns import Answer
 from callsift.core.text import counted
 from callsift.reporting import drawing
 from callsift.reporting.document import WITH_INTERVAL, Item, Table, Text
 from callsift.reporting.sections import probability, sample
 
-_MOST_THRESHOLDS = 1000
-
 
 def describe(audit: Audit, current_round: int, precisions: Sequence[float]) -> Iterator[Item]:
     estimates = audit.estimates()
     yield from _design(audit, current_round)
-    if not (estimates.truth[estimates.merits >= estimates.floor] == 1).any():
-        yield Text(
-            "No clip near the top of the ranking was positive, so there is no "
-            "precision-recall curve.",
-            is_caveat=True,
-        )
+    try:
+        curve = accuracy.curve(audit, estimates)
+    except MissingDataError as missing:
+        yield Text(missing.lack, is_caveat=True)
         yield _totals(audit, estimates, with_curve=False)
     else:
-        yield from _floor(audit, estimates)
+        if caveat := accuracy.floor_caveat(audit, estimates):
+            yield Text(caveat, is_caveat=True)
         yield _totals(audit, estimates, with_curve=True)
         yield _wanted(audit, estimates, precisions)
-        yield from _curve(audit, estimates)
+        yield from _curve(curve, estimates)
         yield from probability.describe(audit, estimates)
         yield from _unsure(audit, estimates)
     yield from sample.describe(audit, estimates)
@@ -57,26 +56,8 @@ def _design(audit: Audit, current_round: int) -> Iterator[Item]:
             "The figures include segments that the recogniser trained on, so they describe this "
             "archive. On other recordings it may do worse."
         )
-    if audit.round and audit.round != current_round:
-        yield Text(
-            f"The recogniser has since trained on, to round {current_round}. These thresholds hold "
-            f"for round {audit.round} only: export with --round {audit.round}.",
-            is_caveat=True,
-        )
-
-
-def _floor(audit: Audit, estimates: Estimates) -> Iterator[Item]:
-    if np.isfinite(estimates.floor):
-        above = sum(s.segments for s in audit.strata if s.lowest >= estimates.floor)
-        above += sum(
-            c.group == ALREADY_LABELLED and c.merit >= estimates.floor for c in audit.clips
-        )
-        yield Text(
-            f"Recall is of the target segments {audit.beyond(estimates.floor)}, among the top "
-            f"{above:,}. Past that floor each clip stands for too many segments to estimate the "
-            "calls there, so recall in the whole archive may be much lower.",
-            is_caveat=True,
-        )
+    if caveat := accuracy.round_caveat(audit, current_round):
+        yield Text(caveat, is_caveat=True)
 
 
 def _totals(audit: Audit, estimates: Estimates, *, with_curve: bool) -> Table:
@@ -114,12 +95,8 @@ def _wanted(audit: Audit, estimates: Estimates, precisions: Sequence[float]) -> 
     )
 
 
-def _curve(audit: Audit, estimates: Estimates) -> Iterator[Item]:
-    is_counted = ~np.isnan(estimates.truth) & (estimates.merits >= estimates.floor)
-    merits = np.unique(estimates.merits[is_counted])
-    merits = merits[:: -(1 + len(merits) // _MOST_THRESHOLDS)]
-    shown = audit.shown(audit.scores(merits))
-    precision, recall = estimates.precision(merits), estimates.recall(merits)
+def _curve(curve: accuracy.PrecisionRecall, estimates: Estimates) -> Iterator[Item]:
+    shown, precision, recall = curve.thresholds, curve.precision, curve.recall
 
     def by_recall(axes: Axes) -> None:
         band = recall.value, precision.low, precision.high
@@ -128,13 +105,13 @@ def _curve(audit: Audit, estimates: Estimates) -> Iterator[Item]:
         drawing.unit_square(axes, _recall(estimates), "precision")
 
     def by_threshold(axes: Axes) -> None:
-        for name, curve, colour in (
+        for name, interval, colour in (
             ("precision", precision, drawing.POSITIVE),
             (_recall(estimates), recall, drawing.ACCENT),
         ):
-            axes.fill_between(shown, curve.low, curve.high, color=colour, alpha=0.2, lw=0)
-            axes.plot(shown, curve.value, color=colour, label=name)
-        axes.set(xlabel=f"{audit.measure} threshold", ylim=(-0.02, 1.02))
+            axes.fill_between(shown, interval.low, interval.high, color=colour, alpha=0.2, lw=0)
+            axes.plot(shown, interval.value, color=colour, label=name)
+        axes.set(xlabel=f"{curve.measure} threshold", ylim=(-0.02, 1.02))
         axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
 
     caption = (
@@ -142,10 +119,8 @@ def _curve(audit: Audit, estimates: Estimates) -> Iterator[Item]:
         "the left is for precision alone."
     )
     yield drawing.figure("audit-precision-recall", caption, by_recall, by_threshold)
-    columns = [name + end for name in ("precision", "recall") for end in ("", " from", " to")]
-    rows = np.column_stack([shown, *precision, *recall]).tolist()
     caption = f"Precision and {_recall(estimates)} at every threshold."
-    yield Table("audit-precision-recall", caption, [audit.measure, *columns], rows, shown=False)
+    yield Table.of("audit-precision-recall", caption, curve.table(), shown=False)
 
 
 def _recall(estimates: Estimates) -> str:

@@ -6,59 +6,27 @@ from datetime import date
 import numpy as np
 from matplotlib.axes import Axes
 
+from callsift.analysis import activity
 from callsift.analysis.estimates import Numbers
-from callsift.core.errors import CallsiftError, MissingDataError
-from callsift.core.option_names import Command
 from callsift.core.text import counted
-from callsift.learning.detections import is_detected, threshold_warning
+from callsift.learning.detections import threshold_warning
 from callsift.learning.state import TargetState
-from callsift.ranking import scan
-from callsift.ranking.groups import Grouping, by_hour
-from callsift.ranking.scorers import recogniser
+from callsift.ranking.groups import Grouping
 from callsift.reporting import drawing
 from callsift.reporting.document import Item, Table, Text
-from callsift.store.catalogue import Catalogue
 
 _UNRECORDED = "#e2e2e2"
 
 
-def hours_of(catalogue: Catalogue) -> Grouping:
-    try:
-        grouping = by_hour(catalogue)
-    except CallsiftError:
-        lack = "Activity needs local times, and some recordings are stamped only in UTC."
-        raise MissingDataError(lack, Command("embed", "FOLDER", timezone="ZONE")) from None
-    if not grouping.groups:
-        raise MissingDataError(
-            "Activity needs start times, and no recording has one.", Command("recordings")
-        )
-    return grouping
-
-
 def describe(state: TargetState, grouping: Grouping, threshold: float) -> Iterator[Item]:
-    if not state.has_labels:
-        raise MissingDataError(
-            "Predictions need a recogniser.", Command("label", state.target.name)
-        )
-    archive, counts = state.archive, np.zeros(len(grouping.groups), np.int64)
-    pool = archive.searchable(grouping.pool)
-    for block, scores in scan.scored(archive, pool, recogniser(state.round)):
-        groups = np.repeat(block.groups, block.counts)
-        np.add.at(counts, groups[is_detected(state, block.ids, scores[:, 0], threshold)], 1)
-    confirmed = int(np.sum(pool.groups_of(state.ids[state.is_target]) >= 0))
-    hours = archive.hours(pool, len(counts))
-    rows = [
-        (day, int(hour), recorded, count, count / recorded)
-        for (day, hour), recorded, count in zip(
-            grouping.groups, hours.tolist(), counts.tolist(), strict=True
-        )
-        if recorded
-    ]
+    """Yield the figure and table of a target's activity, with what they count."""
+    counts = activity.count(state, grouping, threshold)
+    rows = counts.hours
     yield Text(
-        f"This counts {counted(int(counts.sum()), 'detected segment')}: {confirmed:,} that people "
-        f"confirmed, and {counts.sum() - confirmed:,} that nobody rejected and to which round "
-        f"{state.round.number} gives a confidence of at least {threshold:g}. Some predictions are "
-        "false, and calls are missed. Times are local.",
+        f"This counts {counted(counts.confirmed + counts.predicted, 'detected segment')}: "
+        f"{counts.confirmed:,} that people confirmed, and {counts.predicted:,} that nobody "
+        f"rejected and to which round {state.round.number} gives a confidence of at least "
+        f"{threshold:g}. Some predictions are false, and calls are missed. Times are local.",
         is_caveat=True,
     )
     if grouping.untimed:

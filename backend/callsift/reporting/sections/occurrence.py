@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
+from callsift.analysis import presence
 from callsift.analysis.presence import SitePresence
 from callsift.analysis.surveys import Outcome, Survey
 from callsift.core.errors import MissingDataError
@@ -21,36 +22,22 @@ _MOST_TICKS = 10
 def describe(
     rows: Sequence[SitePresence], state: TargetState, survey: Survey | None
 ) -> Iterator[Item]:
-    heads, unit = ["site", "region", "presence"], survey and survey.occasion
+    unit = survey and survey.occasion
     if survey:
         yield Text(
             f"From {survey.campaign.name} ({survey.campaign.options}). Only clips that a person "
             "confirmed count. Positives from other plans, which search unequally, are incidental."
         )
         yield from (Text(caveat, is_caveat=True) for caveat in survey.caveats())
-        heads += (
-            [f"{unit}s recorded", f"{unit}s checked", f"{unit}s with a detection", "share"]
-            if unit
-            else []
-        )
     else:
         yield Text(
             "Only clips that a person confirmed count. Effort differed between sites, so "
             "these are not rates."
         )
-    table = [
-        [
-            *(each.site.name, each.site.region, str(each.outcome)),
-            *((each.recorded, each.checked, each.detected, each.share) if unit else ()),
-            *(each.incidental, each.clips_checked),
-        ]
-        for each in rows
-    ]
-    heads += ["incidental positives" if survey else "positives", "clips checked in all"]
     caption = (
         f"The share is of the {unit}s that were checked." if unit else "Presence at each site."
     )
-    yield Table("sites", caption, heads, table)
+    yield Table.of("sites", caption, presence.table(rows, survey))
     if survey and unit:
         yield _history(survey, state)
     if not (placed := [each for each in rows if each.site.latitude is not None]):

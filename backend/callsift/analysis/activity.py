@@ -1,0 +1,69 @@
+"""How many segments were detected in each local hour of each date."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from callsift.core.errors import CallsiftError, MissingDataError
+from callsift.core.option_names import Command
+from callsift.learning.detections import is_detected
+from callsift.learning.state import TargetState
+from callsift.ranking import scan
+from callsift.ranking.groups import Grouping, by_hour
+from callsift.ranking.scorers import recogniser
+from callsift.store.catalogue import Catalogue
+
+
+class HourCount(NamedTuple):
+    """The detections in one local hour of one date."""
+
+    date: str
+    hour: int
+    hours_recorded: float
+    detections: int
+    per_recorded_hour: float
+
+
+@dataclass(frozen=True)
+class Activity:
+    """A count for each hour that was recorded, and the totals of the two kinds of detection."""
+
+    hours: list[HourCount]
+    confirmed: int
+    predicted: int
+
+
+def hours_of(catalogue: Catalogue) -> Grouping:
+    """Divide the archive by local date and hour."""
+    try:
+        grouping = by_hour(catalogue)
+    except CallsiftError:
+        lack = "Activity needs local times, and some recordings are stamped only in UTC."
+        raise MissingDataError(lack, Command("embed", "FOLDER", timezone="ZONE")) from None
+    if not grouping.groups:
+        lack = "Activity needs start times, and no recording has one."
+        raise MissingDataError(lack, Command("recordings"))
+    return grouping
+
+
+def count(state: TargetState, grouping: Grouping, threshold: float) -> Activity:
+    """Count a trained target's detections in each group of `hours_of`. This scans the archive."""
+    if not state.has_labels:
+        lack = "Predictions need a recogniser."
+        raise MissingDataError(lack, Command("label", state.target.name))
+    archive, counts = state.archive, np.zeros(len(grouping.groups), np.int64)
+    pool = archive.searchable(grouping.pool)
+    for block, scores in scan.scored(archive, pool, recogniser(state.round)):
+        groups = np.repeat(block.groups, block.counts)
+        np.add.at(counts, groups[is_detected(state, block.ids, scores[:, 0], threshold)], 1)
+    confirmed = int(np.sum(pool.groups_of(state.ids[state.is_target]) >= 0))
+    recorded = archive.hours(pool, len(counts)).tolist()
+    hours = [
+        HourCount(day, int(hour), length, detections, detections / length)
+        for (day, hour), length, detections in zip(
+            grouping.groups, recorded, counts.tolist(), strict=True
+        )
+        if length
+    ]
+    return Activity(hours, confirmed, int(counts.sum()) - confirmed)
