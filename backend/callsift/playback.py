@@ -43,7 +43,7 @@ class Playback:
 
     def caption(self, segment: Segment) -> str:
         recording = recordings.get(self._catalogue, segment.recording)
-        time = recording.time_at(segment.start_us) if recording.is_timed else None
+        time = recording.time_at(segment.start_us)
         place = f"{recording.path.name} at {clock_position(segment.start_us / SECOND)}"
         return " · ".join(
             filter(

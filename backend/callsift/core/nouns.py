@@ -53,7 +53,10 @@ class Recording:
         return not self.site.timezone and bool(self.stamp and self.stamp.utcoffset() == timedelta())
 
     def time_at(self, offset_us: int) -> datetime | None:
-        return self.stamp and time_after(self.stamp, self.site, offset_us)
+        """Return the time so far into the recording, unless its clock is unknown or was unset."""
+        return (
+            time_after(self.stamp, self.site, offset_us) if self.stamp and self.is_timed else None
+        )
 
     def local_time(self, offset_us: int) -> datetime:
         """For a recording that `is_timed`."""

@@ -32,7 +32,8 @@ class Hours(NamedTuple):
         raise CallsiftError(f"'{typed}' is not a range of hours. Write it like 18:00-06:00.")
 
     def __str__(self) -> str:
-        return "-".join(f"{minutes // 60:02}:{minutes % 60:02}" for minutes in self)
+        ends = (0, 1440) if self.start == self.end else self
+        return "-".join(f"{minutes // 60:02}:{minutes % 60:02}" for minutes in ends)
 
     def hold(self, local: datetime) -> bool:
         since_start = (local.hour * 60 + local.minute - self.start) % 1440

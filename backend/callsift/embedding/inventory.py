@@ -58,7 +58,7 @@ def of_recordings(catalogue: Catalogue) -> list[RecordingStatus]:
             RecordingStatus(
                 file=each.path,
                 site=each.site.name,
-                start=each.time_at(0),
+                start=each.stamp and time_after(each.stamp, each.site),
                 duration_s=round(each.duration_us / SECOND, 3) if each.duration_us else None,
                 sample_rate=each.sample_rate,
                 segments=0 if each.role == RecordingRole.REPLACED else counts.get(each.id, 0),
