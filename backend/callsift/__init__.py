@@ -1,19 +1,11 @@
-"""From one example of an animal call to a recogniser, live in Label Studio."""
+"""From one example of an animal call to a recogniser, live in Label Studio.
 
-from typing import TYPE_CHECKING
+Start with `Workspace`, which has a method for each command.
+"""
 
-from callsift.core.errors import CallsiftError
+import lazy_loader
 
-if TYPE_CHECKING:
-    from callsift.workspace import Workspace
+__version__ = "0.1.0"
 
-__all__ = ["CallsiftError", "Workspace"]
-
-
-def __getattr__(name: str) -> object:
-    # Imported on first use, so that `callsift --help` does not wait for numpy.
-    if name == "Workspace":
-        from callsift.workspace import Workspace
-
-        return Workspace
-    raise AttributeError(name)
+# The names are listed in `__init__.pyi`. Importing them all would make `callsift --help` slow.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,14 +1,10 @@
 """The `demo` command."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from callsift.cli import options
 from callsift.cli.options import open_workspace
 from callsift.core.options import BACKEND_PORT, STUDIO_PORT
-
-if TYPE_CHECKING:
-    pass
 
 
 def demo(
@@ -21,12 +17,12 @@ def demo(
     from callsift.cli import steps
     from callsift.demo import preparation
     from callsift.demo.survey import TARGET
+    from callsift.studio.connection import Connection
 
-    connection = options.connection(None, port, studio_port)
-    connection.check()
+    Connection(port=port, studio_port=studio_port).check()
     with open_workspace(workspace or Path("callsift-demo")) as work:
         survey = preparation.prepare(work)
         steps.embed(work, [survey.recordings], model=preparation.choose_model(work))
         work.import_sites(survey.sites)
         steps.add(work, TARGET, [str(survey.example)])
-        steps.label(work, [TARGET], connection, browser=browser)
+        steps.serve(work.label(TARGET, port=port, studio_port=studio_port), browser)

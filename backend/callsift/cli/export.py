@@ -26,8 +26,8 @@ def export(
         bool, Option("--confirmed", help="Only what people labelled positive.")
     ] = False,
     layout: Annotated[
-        Layout, Option(help="For clips: birdnet gives its training folders.")
-    ] = "labels",
+        Layout | None, Option(help="For clips: birdnet gives its training folders.")
+    ] = None,
     campaign: options.Survey = None,
     round: options.Round = None,
     site: options.Sites = None,

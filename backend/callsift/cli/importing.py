@@ -53,7 +53,7 @@ def labels(
     trust_detections: Annotated[
         bool, Option("--trust-detections", help="Take a machine's unreviewed rows as positive.")
     ] = False,
-    min_confidence: Annotated[float, Option(help="Trust only those from this up.")] = 0,
+    min_confidence: Annotated[float | None, Option(help="Trust only those from this up.")] = None,
     annotator: Annotated[str, Option(help="Whose verdicts these are.")] = "imported",
     skip_missing: Annotated[
         bool, Option("--skip-missing", help="Pass over rows on recordings that are not embedded.")

@@ -1,18 +1,18 @@
 """The `label` command."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
-from typer import Option
+from typer import Context, Option
 
 from callsift.cli import options
 from callsift.cli.options import open_workspace
 from callsift.core.options import BACKEND_PORT, DEFAULT_PLAN, STUDIO_PORT
 
-if TYPE_CHECKING:
-    pass
+_FOR_SERVING = ("url", "port", "studio_port", "share", "host", "public_url", "restore_screen")
 
 
 def label(
+    context: Context,
     targets: options.Targets = None,
     every: options.AllTargets = False,
     group: options.Group = None,
@@ -53,25 +53,39 @@ def label(
 ) -> None:
     """Check clips in Label Studio. The same command resumes the same campaign."""
     from callsift.cli import steps
+    from callsift.cli.views.progress import introduction
 
-    with open_workspace(workspace, scheduler) as work:
-        steps.label(
-            work,
-            options.target_names(work, targets, every, group),
-            options.connection(url, port, studio_port, share, host, public_url)
-            if serving
-            else None,
-            browser,
-            restore_screen,
-            plan=plan,
-            per=per or (),
-            top=top,
-            give_up=give_up,
-            size=size,
-            metric=metric,
-            round=round,
-            name=name,
-            annotators=annotators,
-            fraction=fraction,
-            **options.where(site, region, since, until, hours),
+    if not serving:
+        options.refuse_typed(
+            context, _FOR_SERVING, "is for serving, so it cannot go with --no-serve"
         )
+    of_plan: dict[str, Any] = {
+        "plan": plan,
+        "per": per or (),
+        "top": top,
+        "give_up": give_up,
+        "size": size,
+        "metric": metric,
+        "round": round,
+        "name": name,
+        "annotators": annotators,
+        "fraction": fraction,
+        **options.where(site, region, since, until, hours),
+    }
+    with open_workspace(workspace, scheduler) as work:
+        names = options.target_names(work, targets, every, group)
+        if not serving:
+            options.say(introduction(work.plan(*names, **of_plan)))
+            return
+        session = work.label(
+            *names,
+            **of_plan,
+            restore_screen=restore_screen,
+            url=url,
+            port=port,
+            studio_port=studio_port,
+            share=share,
+            host=host,
+            public_url=public_url,
+        )
+        steps.serve(session, browser)

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Context, Exit, Option, Typer
 
+from callsift import __version__
 from callsift.cli import (
     add,
     annotators,
@@ -65,9 +66,7 @@ for group in (targets, examples, annotators, campaigns):
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print(f"callsift {version('callsift')}")
+        print(f"callsift {__version__}")
         raise Exit
 
 

@@ -1,22 +1,23 @@
 """Options that several commands share."""
 
-import os
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Option
 
 if TYPE_CHECKING:
-    from callsift.studio.connection import Connection
+    pass
 
 from typing import TYPE_CHECKING
 
 from typer import BadParameter
 
 from callsift.core import options
+from callsift.core.option_names import option
 
 if TYPE_CHECKING:
-    from callsift.workspace import Where, Workspace
+    from callsift.workspace import Workspace
 
 
 def _workspace(context: Context, given: Path | None) -> Path | None:
@@ -129,10 +130,12 @@ RestoreScreen = Annotated[
 def target_names(work: "Workspace", targets: Targets, every: bool, group: Group) -> list[str]:
     if not (targets or every or group):
         raise BadParameter("name a target, or give --all or --group.", param_hint="TARGET")
+    if every and group:
+        raise BadParameter("give --all or --group, not both.", param_hint="TARGET")
     return [*(targets or ()), *(work.targets(group) if every or group else ())]
 
 
-def where(site: Sites, region: Regions, since: Since, until: Until, hours: Hours) -> "Where":
+def where(site: Sites, region: Regions, since: Since, until: Until, hours: Hours) -> dict[str, Any]:
     return {
         "site": site or (),
         "region": region or (),
@@ -150,10 +153,12 @@ def open_workspace(folder: Path | None, scheduler: str | None = None) -> "Worksp
     return Workspace(folder or "callsift-workspace", scheduler=scheduler)
 
 
-def connection(url: str | None, port: int, studio_port: int, *network: str | None) -> "Connection":
-    from callsift.studio.connection import Connection
-
-    return Connection(url, os.environ.get("LABEL_STUDIO_API_KEY"), port, studio_port, *network)
+def refuse_typed(context: Context, keywords: Iterable[str], reason: str) -> None:
+    """Refuse any of these options that was typed. One from the environment is passed over."""
+    for keyword in keywords:
+        source = context.get_parameter_source(keyword)
+        if source and source.name == "COMMANDLINE":
+            raise BadParameter(f"it {reason}.", param_hint=option(keyword))
 
 
 Survey = Annotated[

@@ -1,16 +1,13 @@
 """The `run` command."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from callsift.cli import options
 from callsift.cli.options import open_workspace
 from callsift.core.options import BACKEND_PORT, STUDIO_PORT
-
-if TYPE_CHECKING:
-    pass
 
 
 def run(
@@ -35,17 +32,18 @@ def run(
     """Embed, add and label, in one command."""
     from callsift.cli import steps
     from callsift.embedding.examples import excerpts
+    from callsift.studio.connection import Connection
 
-    connection = options.connection(url, port, studio_port)
     with open_workspace(workspace) as work:
         # What could fail after hours of embedding is tried first.
         _, framing = work.settings(model, speed=speed)
         first, *_ = excerpts(target or "unnamed", example, framing)
-        connection.check()
+        Connection(url, port=port, studio_port=studio_port).check()
         target = target or first.source.stem
         outcome = steps.embed(
             work, [folder], jobs=jobs, model=model, timezone=timezone, speed=speed
         )
         steps.add(work, target, example)
-        steps.label(work, [target], connection, metric=metric, browser=browser)
+        session = work.label(target, metric=metric, url=url, port=port, studio_port=studio_port)
+        steps.serve(session, browser)
     raise Exit(outcome)

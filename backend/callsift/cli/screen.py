@@ -1,12 +1,7 @@
 """The `screen` command."""
 
-from typing import TYPE_CHECKING
-
 from callsift.cli import options
 from callsift.cli.options import open_workspace
-
-if TYPE_CHECKING:
-    pass
 
 
 def screen(workspace: options.WorkspaceFolder = None) -> None:

@@ -34,4 +34,8 @@ def search(
     where = options.where(site, region, since, until, hours)
     with open_workspace(workspace, scheduler) as work:
         names = options.target_names(work, targets, every, group)
-        matches(work.search(*names, top=top, metric=metric, round=round, per=per or (), **where))
+        matches(
+            work.search(
+                *names, top=top, metric=metric, round=round, per=",".join(per or ()), **where
+            )
+        )

@@ -1,15 +1,12 @@
 """The `serve` command."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from callsift.cli import options
 from callsift.cli.options import open_workspace
 from callsift.core.options import BACKEND_PORT, STUDIO_PORT
-
-if TYPE_CHECKING:
-    pass
 
 
 def serve(
@@ -18,7 +15,10 @@ def serve(
         list[int] | None,
         Option(metavar="PROJECT", help="Also mark calls in this project of your own."),
     ] = None,
-    threshold: Annotated[float, Option(min=0, max=1, help="The least confidence to mark.")] = 0.5,
+    threshold: Annotated[
+        float | None,
+        Option(min=0, max=1, help="For --prelabel: the least confidence to mark; 0.5."),
+    ] = None,
     url: options.Url = None,
     port: options.Port = BACKEND_PORT,
     studio_port: options.StudioPort = STUDIO_PORT,
@@ -33,14 +33,17 @@ def serve(
     """Serve every campaign of the workspace at once."""
     from callsift.cli import steps
 
-    connection = options.connection(url, port, studio_port, share, host, public_url)
     with open_workspace(workspace, scheduler) as work:
-        steps.serve(
-            work,
-            campaigns or [],
-            connection,
-            browser,
+        session = work.serve(
+            *campaigns or (),
             prelabel=prelabel or (),
             threshold=threshold,
             restore_screen=restore_screen,
+            url=url,
+            port=port,
+            studio_port=studio_port,
+            share=share,
+            host=host,
+            public_url=public_url,
         )
+        steps.serve(session, browser)

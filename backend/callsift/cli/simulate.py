@@ -1,20 +1,21 @@
 """The `simulate` command."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
 from callsift.cli import options
 from callsift.cli.options import open_workspace
-from callsift.core.options import DEFAULT_PLAN
 
 
 def simulate(
     target: str,
     truth: Annotated[Path, Option(help="A table of known labels: file,start_s,end_s,label.")],
     verdicts: Annotated[int, Option(min=1, help="How many to give.")] = 50,
-    plan: Annotated[str, Option(help="The plan to try: build or find.")] = DEFAULT_PLAN,
+    plan: Annotated[
+        Literal["build", "find"], Option(case_sensitive=False, help="The plan to try.")
+    ] = "build",
     noise: Annotated[float, Option(min=0, max=1, help="The chance that each is wrong.")] = 0,
     seed: Annotated[int, Option(help="Decides which are wrong.")] = 0,
     metric: options.Metric = None,

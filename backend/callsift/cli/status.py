@@ -1,14 +1,11 @@
 """The `status` command."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 from callsift.cli import options
 from callsift.cli.options import open_workspace
-
-if TYPE_CHECKING:
-    pass
 
 
 def status(

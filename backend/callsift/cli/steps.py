@@ -6,8 +6,7 @@ import sys
 import time
 import webbrowser
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import asdict
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +19,6 @@ from callsift.cli.views.targets import added
 from callsift.workspace import Workspace
 
 if TYPE_CHECKING:
-    from callsift.studio.connection import Connection
     from callsift.studio.session import Session
 
 SOME_UNREADABLE = 3
@@ -40,36 +38,14 @@ def add(workspace: Workspace, target: str, clips: Sequence[str]) -> None:
     added({target: workspace.add(target, *clips)})
 
 
-def label(
-    workspace: Workspace,
-    targets: Sequence[str],
-    connection: "Connection | None",
-    browser: bool = True,
-    restore_screen: bool = False,
-    **choices: Any,
-) -> None:
-    for target in targets:
-        workspace.target(target)
-    if connection:
-        connection.check()  # before a list is frozen
-    campaign = workspace.plan(*targets, **choices)
-    say(progress.introduction(campaign))
-    if connection:
-        serve(workspace, [campaign.name], connection, browser, restore_screen=restore_screen)
-
-
-def serve(
-    workspace: Workspace,
-    campaigns: Sequence[str],
-    connection: "Connection",
-    browser: bool,
-    **choices: Any,
-) -> None:
-    """Until Ctrl-C."""
+def serve(serving: "AbstractContextManager[Session]", browser: bool) -> None:
+    """Run what `Workspace.label` or `serve` returned, and show its progress until Ctrl-C."""
     _stop_on_signals()
     tally: list[str] = []
     with suppress(KeyboardInterrupt):
-        with workspace.serve(*campaigns, **choices, **asdict(connection)) as session:
+        with serving as session:
+            for campaign in session.campaigns:
+                say(progress.introduction(campaign.status()))
             progress.directions(session)
             if browser and session.login and _has_desktop():
                 webbrowser.open(session.url)

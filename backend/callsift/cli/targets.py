@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from typer import Context, Option, Typer
+from typer import BadParameter, Context, Option, Typer
 
 from callsift.cli import options
 from callsift.cli.options import open_workspace
@@ -31,6 +31,8 @@ def describe(
     workspace: options.WorkspaceFolder = None,
 ) -> None:
     """Set a target's taxon, group or instructions. Empty text clears one."""
+    if taxon is None and group is None and instructions is None:
+        raise BadParameter("give --taxon, --group or --instructions.")
     with open_workspace(workspace) as work:
         work.describe(target, taxon=taxon, group=group, instructions=instructions)
     options.say(f"Described '{target}'.")

@@ -33,6 +33,9 @@ Device = Literal["cpu", "cuda"]
 Split = Literal["night", "recording", "site"]
 """What the report's 70:30 split keeps on one side."""
 
+RichnessUnit = Literal["site", "region", "month"]
+"""What taxa can be counted for."""
+
 Format = Literal[
     "detections",
     "labels",

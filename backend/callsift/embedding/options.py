@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from callsift.core.cluster import Cluster
+from callsift.core.errors import CallsiftError
 from callsift.core.nouns import RecordingRole
+from callsift.core.option_names import option
 from callsift.core.options import Device
 from callsift.core.selection import Hours
 from callsift.embedding.discovery import FoundFiles
@@ -27,6 +29,13 @@ class EmbedOptions:
     device: Device = "cpu"
     cluster: Cluster | None = None
     on_progress: OnProgress = lambda share: None
+
+    def __post_init__(self) -> None:
+        if self.jobs and self.cluster:
+            raise CallsiftError(
+                f"{option('jobs')} counts this machine's cores, so it cannot go with "
+                f"{option('scheduler')}."
+            )
 
 
 @dataclass

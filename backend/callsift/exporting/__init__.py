@@ -5,38 +5,35 @@ from collections.abc import Callable
 from callsift.core.errors import CallsiftError
 from callsift.core.option_names import option
 from callsift.core.options import Format
-from callsift.core.selection import Selection
 from callsift.exporting import clips, models, sites, tables
 from callsift.exporting.request import ExportRequest
 
 __all__ = ["ExportRequest", "export"]
 
-_DETECTED = ("detections", "raven", "audacity", "clips")
-_FILTERED = (*_DETECTED, "embeddings")
-_WRITERS: dict[Format, Callable[[ExportRequest], str]] = {
-    "detections": tables.detections,
-    "labels": tables.labels,
-    "raven": tables.raven_tables,
-    "audacity": tables.audacity_tracks,
-    "clips": clips.write,
-    "history": sites.history,
-    "geojson": sites.geojson,
-    "embeddings": tables.embeddings,
-    "birdnet": models.birdnet,
-    "onnx": models.onnx,
-    "sklearn": models.sklearn,
+_OF_A_SELECTION = ("site", "region", "since", "until", "hours")
+_OF_DETECTIONS = ("threshold", "merge", "confirmed", *_OF_A_SELECTION)
+
+# Each format has a function that writes it, and the options that it takes.
+_FORMATS: dict[Format, tuple[Callable[[ExportRequest], str], tuple[str, ...]]] = {
+    "detections": (tables.detections, (*_OF_DETECTIONS, "round")),
+    "labels": (tables.labels, ("round",)),
+    "raven": (tables.raven_tables, (*_OF_DETECTIONS, "round")),
+    "audacity": (tables.audacity_tracks, (*_OF_DETECTIONS, "round")),
+    "clips": (clips.write, (*_OF_DETECTIONS, "round", "layout")),
+    "history": (sites.history, ("campaign", "round")),
+    "geojson": (sites.geojson, ("campaign", "round")),
+    "embeddings": (tables.embeddings, _OF_A_SELECTION),
+    "birdnet": (models.birdnet, ("round",)),
+    "onnx": (models.onnx, ("round",)),
+    "sklearn": (models.sklearn, ("round",)),
 }
 
 
 def export(kind: Format, request: ExportRequest) -> str:
-    """Returns a line that says what was written."""
-    if request.selection != Selection() and kind not in _FILTERED:
-        raise CallsiftError(f"Sites, dates and hours can limit only {', '.join(_FILTERED)}.")
-    if (
-        request.confirmed or request.merge or request.threshold is not None
-    ) and kind not in _DETECTED:
-        raise CallsiftError(
-            f"{option('threshold')}, {option('merge')} and {option('confirmed')} go with "
-            f"{', '.join(_DETECTED)}."
-        )
-    return _WRITERS[kind](request)
+    """Write one format, and return a line that says what was written."""
+    write, takes = _FORMATS[kind]
+    for keyword in request.given():
+        if keyword not in takes:
+            takers = [name for name, (_, options) in _FORMATS.items() if keyword in options]
+            raise CallsiftError(f"{option(keyword)} goes with {', '.join(takers)}, not {kind}.")
+    return write(request)

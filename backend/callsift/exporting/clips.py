@@ -24,12 +24,22 @@ log = logging.getLogger(__name__)
 
 def write(request: ExportRequest) -> str:
     for_training = request.layout == "birdnet"
+    if request.confirmed and request.threshold is not None:
+        raise CallsiftError(
+            f"{option('threshold')} adds predicted clips, so it cannot go with "
+            f"{option('confirmed', True)}."
+        )
+    if request.merge and request.threshold is None:
+        raise CallsiftError(
+            f"Only predicted clips are joined, so {option('merge', True)} needs "
+            f"{option('threshold')}."
+        )
     if for_training and request.threshold is not None:
         raise CallsiftError(
             f"The training layout holds only labelled clips, so it takes no {option('threshold')}."
         )
     folder, chosen, summary = request.fresh_folder(CLIPS_INDEX), list(_labelled(request)), ""
-    if request.threshold is not None and not request.confirmed:
+    if request.threshold is not None:
         found = Detections(request)
         chosen += [
             (each.target, each.segment, "predicted")

@@ -1,4 +1,4 @@
-"""A request's detections, in the order of recording and time, a part of the archive at once."""
+"""A query's detections, in the order of recording and time, a part of the archive at once."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -11,7 +11,7 @@ from callsift.core.nouns import Answer, Recording, Segment, Target
 from callsift.core.spans import merged_with_scores
 from callsift.core.text import counted
 from callsift.core.units import SECOND
-from callsift.exporting.request import ExportRequest
+from callsift.exporting.request import Query
 from callsift.learning.detections import THRESHOLD, is_detected
 from callsift.learning.state import TargetState
 from callsift.ranking import scan
@@ -36,23 +36,23 @@ class Detection(NamedTuple):
 
 
 class Detections:
-    """The detections that a request asks for. They are found, and counted, as they are read."""
+    """The detections that a query asks for. They are found, and counted, as they are read."""
 
-    def __init__(self, request: ExportRequest) -> None:
-        self._request = request
-        self._scorer = Scorer.joined(list(map(recogniser, request.train())))
-        self._pool = request.pool()
-        self._threshold = THRESHOLD if request.threshold is None else request.threshold
+    def __init__(self, query: Query) -> None:
+        self._query = query
+        self._scorer = Scorer.joined(list(map(recogniser, query.train())))
+        self._pool = query.pool()
+        self._threshold = THRESHOLD if query.threshold is None else query.threshold
         self._counts: Counter[tuple[Target, bool]] = Counter()  # The flag means confirmed.
-        if request.confirmed:
-            positives = [state.ids[state.is_target] for state in request.states]
+        if query.confirmed:
+            positives = [state.ids[state.is_target] for state in query.states]
             self._pool = self._pool.only(np.concatenate(positives))
         else:
-            request.warn_of_guessed_thresholds()
+            query.warn_of_guessed_thresholds()
 
     def __iter__(self) -> Iterator[Detection]:
         self._counts.clear()
-        states = self._request.states
+        states = self._query.states
         for part in states[0].archive.by_recordings(self._pool, _SCORES_AT_ONCE // len(states) + 1):
             for detection in self._within(part):
                 self._counts[detection.target, detection.label == Answer.POSITIVE] += 1
@@ -60,12 +60,12 @@ class Detections:
 
     def summary(self) -> str:
         """Say, for each target, what has been read and which round and threshold gave it."""
-        return " ".join(map(self._summary_of, self._request.states))
+        return " ".join(map(self._summary_of, self._query.states))
 
     def _summary_of(self, state: TargetState) -> str:
         confirmed, predicted = (self._counts[state.target, flag] for flag in (True, False))
         name, number = state.target.name, state.round.number
-        if self._request.confirmed:
+        if self._query.confirmed:
             return f"'{name}' has {counted(confirmed, 'confirmed row')}, scored by round {number}."
         return (
             f"'{name}' has {confirmed:,} confirmed and {predicted:,} predicted, by round {number} "
@@ -73,7 +73,7 @@ class Detections:
         )
 
     def _within(self, part: Pool) -> Iterator[Detection]:
-        states = self._request.states
+        states = self._query.states
         archive = states[0].archive
         found: list[tuple[Segment, int, float]] = []
         for block, scores in scan.scored(archive, part, self._scorer):
@@ -84,25 +84,25 @@ class Detections:
                 found += [(segment, column, score) for segment, score in pairs]
         found.sort(key=lambda each: (each[0].recording, each[1], each[0].start_us))
         for (number, column), rows in groupby(found, lambda each: (each[0].recording, each[1])):
-            source = recordings.get(self._request.catalogue, number)
+            source = recordings.get(self._query.catalogue, number)
             scored = ((segment, score) for segment, _, score in rows)
             yield from self._of_recording(states[column], source, scored)
 
     def _of_recording(
         self, state: TargetState, source: Recording, scored: Iterable[tuple[Segment, float]]
     ) -> Iterator[Detection]:
-        request = self._request
-        if request.confirmed:
+        query = self._query
+        if query.confirmed:
             scored = (
                 (segment, score)
                 for segment, score in scored
                 if state.label_of(segment) == Answer.POSITIVE
-                and confidence_of(score) >= (request.threshold or 0)
+                and confidence_of(score) >= (query.threshold or 0)
             )
         # Only like joins like, so that a confirmed stretch has no unheard part.
         for label, alike in groupby(scored, lambda each: state.label_of(each[0])):
             spans = ((segment.start_us, segment.end_us, score) for segment, score in alike)
-            for start_us, end_us, score in merged_with_scores(spans) if request.merge else spans:
+            for start_us, end_us, score in merged_with_scores(spans) if query.merge else spans:
                 segment = Segment(source.id, start_us, end_us)
                 confidence = float(confidence_of(score))
                 yield Detection(state.target, source, segment, round(score, 6), confidence, label)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from callsift.core.errors import CallsiftError
@@ -22,16 +22,15 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class ExportRequest:
+class Query:
+    """The targets, and the part of the archive, that a table is wanted for."""
+
     catalogue: Catalogue
     states: Sequence[StoredTargetState]
-    out: Path
-    selection: Selection
-    threshold: float | None = None  # confidence
+    selection: Selection = field(default_factory=Selection)
+    threshold: float | None = None  # This is the least confidence of a prediction.
     merge: bool = False
     confirmed: bool = False
-    layout: Layout = "labels"
-    campaign: str | None = None
 
     def __post_init__(self) -> None:
         if not 0 <= (self.threshold or 0) <= 1:
@@ -54,6 +53,34 @@ class ExportRequest:
     def warn_of_guessed_thresholds(self) -> None:
         for warning in filter(None, map(threshold_warning, self.states)):
             log.warning("%s", warning)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportRequest(Query):
+    """A query, and where and how to write its result."""
+
+    out: Path
+    layout: Layout | None = None
+    campaign: str | None = None
+    round: int | None = None  # The states are as of this round.
+
+    def given(self) -> list[str]:
+        """Name the options that have a value, by their keywords."""
+        where = self.selection
+        is_given = {
+            "threshold": self.threshold is not None,
+            "merge": self.merge,
+            "confirmed": self.confirmed,
+            "layout": self.layout,
+            "campaign": self.campaign,
+            "round": self.round is not None,
+            "site": where.sites,
+            "region": where.regions,
+            "since": where.since,
+            "until": where.until,
+            "hours": where.hours,
+        }
+        return [keyword for keyword, value in is_given.items() if value]
 
     def file(self, *suffixes: str) -> Path:
         return output_file(self.out, *suffixes)

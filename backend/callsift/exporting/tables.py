@@ -1,88 +1,48 @@
 """Exports with a row for each segment or verdict."""
 
 from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
 from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
 from callsift.core.errors import CallsiftError
-from callsift.core.nouns import Recording, RecordingRole
+from callsift.core.nouns import RecordingRole
 from callsift.core.option_names import option
 from callsift.core.text import counted
 from callsift.core.units import SECOND, Floats
 from callsift.exporting.detections import Detection, Detections
 from callsift.exporting.request import ExportRequest
+from callsift.exporting.rows import (
+    detection_columns,
+    detection_rows,
+    label_rows,
+    place,
+    place_columns,
+)
 from callsift.formats import analyzer_embeddings, audacity, label_csv, parquet, raven, spreadsheets
 from callsift.formats.file_names import recording_file_name, unique_names
-from callsift.formats.label_rows import LabelRow, VerdictHistory
-from callsift.learning.labels import latest_opinions
-from callsift.store import recordings, verdicts
+from callsift.formats.label_rows import LabelRow
+from callsift.store import recordings
 from callsift.store.archive import Archive
-
-_PLACE = {"file": str, "start_s": float, "end_s": float, "site": str, "time": str}
 
 
 def detections(request: ExportRequest) -> str:
-    columns = {"target": str, **_PLACE, "score": float, "confidence": float, "label": str}
+    """Write a row for each detection, as CSV or Parquet."""
     path, found = request.file(".csv", ".parquet"), Detections(request)
-    rows = (
-        (
-            each.target.name,
-            *_place(each.recording, *each.segment[1:]),
-            each.score,
-            each.confidence,
-            each.label and each.label.value,
-        )
-        for each in found
-    )
-    count = (
-        parquet.write(path, columns, rows)
-        if _is_parquet(path)
-        else spreadsheets.write(path, list(columns), rows)
-    )
+    columns = detection_columns(request.catalogue)
+    if _is_parquet(path):
+        count = parquet.write(path, columns, detection_rows(found))
+    else:
+        count = spreadsheets.write(path, list(columns), detection_rows(found))
     return f"Wrote {counted(count, 'detection')} to {path}. {found.summary()}"
 
 
 def labels(request: ExportRequest) -> str:
-    catalogue, marks = request.catalogue, []
-    for state in request.states:
-        details = verdicts.details(catalogue, state.target)
-        given = latest_opinions(
-            verdicts.standing(catalogue, state.target, as_of=state.last_verdict, without=())
-        )
-        sources = recordings.by_id(catalogue, (verdict.segment.recording for verdict in given))
-        for verdict in sorted(
-            given, key=lambda v: (v.segment, v.overrides, v.hearing, v.annotator)
-        ):
-            source, its = sources[verdict.segment.recording], details[verdict.id]
-            place = (
-                str(source.path),
-                verdict.segment.start_us / SECOND,
-                verdict.segment.end_us / SECOND,
-            )
-            history = VerdictHistory(
-                its.given_at,
-                its.seconds_spent,
-                its.note,
-                verdict.overrides,
-                verdict.annotator in state.left_out,
-                verdict.hearing,
-            )
-            marks.append(
-                LabelRow(
-                    request.out,
-                    0,
-                    *place,
-                    (state.target.name,),
-                    verdict.answer,
-                    annotator=verdict.annotator,
-                    fingerprint=source.fingerprint,
-                    history=history,
-                )
-            )
-    label_csv.write(request.file(".csv"), marks)
-    return f"Wrote {counted(len(marks), 'verdict')} to {request.out}."
+    """Write a row for each verdict, as a CSV that can be imported again."""
+    count = label_csv.write(request.file(".csv"), label_rows(request))
+    return f"Wrote {counted(count, 'verdict')} to {request.out}."
 
 
 def raven_tables(request: ExportRequest) -> str:
@@ -116,34 +76,21 @@ def audacity_tracks(request: ExportRequest) -> str:
 def embeddings(request: ExportRequest) -> str:
     archive, pool = Archive(request.catalogue).require_segments(), request.pool()
 
-    def rows() -> Iterator[tuple[str, float, float, str, str | None, Floats]]:
+    def rows() -> Iterator[tuple[str, float, float, str, datetime | None, Floats]]:
         for part in archive.by_recordings(pool, 5000):
             for start in range(0, part.size, 5000):
                 ids = part.at(np.arange(start, min(start + 5000, part.size)))
                 segments = archive.segments(ids)
                 sources = recordings.by_id(request.catalogue, (each.recording for each in segments))
                 for segment, values in zip(segments, archive.rows(ids).embeddings(), strict=True):
-                    yield *_place(sources[segment.recording], *segment[1:]), values
+                    yield *place(sources[segment.recording], segment), values
 
     path = request.file(".parquet", ".csv")
     if _is_parquet(path):
-        count = parquet.write(path, {**_PLACE, "embedding": list}, rows())
+        count = parquet.write(path, {**place_columns(request.catalogue), "embedding": list}, rows())
     else:
         count = analyzer_embeddings.write_csv(path, ((*row[:3], row[-1]) for row in rows()))
     return f"Wrote {counted(count, 'embedding')} to {path}."
-
-
-def _place(
-    recording: Recording, start_us: int, end_us: int
-) -> tuple[str, float, float, str, str | None]:
-    time = recording.time_at(start_us) if recording.is_timed else None
-    return (
-        str(recording.path),
-        start_us / SECOND,
-        end_us / SECOND,
-        recording.site.name,
-        time.isoformat() if time else None,
-    )
 
 
 def _mark(found: Detection) -> LabelRow:

@@ -14,7 +14,26 @@ _FILE = ("file", "filepath", "filename", "path", "recording")
 _START = ("starts", "start", "starttime", "starttimes")
 _END = ("ends", "end", "endtime", "endtimes")
 _LABELS = ("label", "commonname", "scientificname", "species", "speciescode")
-_HISTORY = ("given_at", "seconds_spent", "note", "expert_review", "left_out", "sha256", "hearing")
+_HISTORY = {
+    "given_at": str,
+    "seconds_spent": float,
+    "note": str,
+    "expert_review": bool,
+    "left_out": bool,
+    "sha256": str,
+    "hearing": int,
+}
+COLUMNS = {
+    "file": str,
+    "start_s": float,
+    "end_s": float,
+    "label": str,
+    "verdict": str,
+    "annotator": str,
+    **_HISTORY,
+}
+"""The columns that callsift writes, with their types."""
+
 _MOST_HEARINGS = 100
 
 
@@ -57,27 +76,30 @@ def _history(row: Row, columns: dict[str, int | None]) -> VerdictHistory:
     )
 
 
-def write(path: Path, marks: Iterable[LabelRow]) -> None:
-    def row(mark: LabelRow) -> list[object]:
-        past = mark.history
-        flags = ("yes" if flag else None for flag in (past.overrides, past.left_out))
-        said = (
-            mark.names[0],
-            mark.answer,
-            mark.annotator,
-            past.given_at,
-            past.seconds_spent,
-            past.note,
-        )
-        return [
-            mark.recording,
-            mark.start_s,
-            mark.end_s,
-            *said,
-            *flags,
-            mark.fingerprint,
-            past.hearing,
-        ]
+def values(row: LabelRow) -> list[object]:
+    """Return a row's values for `COLUMNS`."""
+    history = row.history
+    return [
+        row.recording,
+        row.start_s,
+        row.end_s,
+        row.names[0],
+        row.answer and row.answer.value,
+        row.annotator,
+        history.given_at,
+        history.seconds_spent,
+        history.note,
+        history.overrides,
+        history.left_out,
+        row.fingerprint,
+        history.hearing,
+    ]
 
-    columns = ["file", "start_s", "end_s", "label", "verdict", "annotator", *_HISTORY]
-    spreadsheets.write(path, columns, map(row, marks))
+
+def write(path: Path, rows: Iterable[LabelRow]) -> int:
+    """Write a CSV, in which a flag is "yes" or blank. Return the number of rows."""
+
+    def cell(value: object) -> object:
+        return ("yes" if value else None) if isinstance(value, bool) else value
+
+    return spreadsheets.write(path, list(COLUMNS), (list(map(cell, values(row))) for row in rows))

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from callsift.core.errors import CallsiftError
+from callsift.core.text import quoted_list
 from callsift.formats import audacity, hoplite, kaleidoscope, label_csv, raven, tables
 from callsift.formats.label_rows import LabelRow
 
@@ -25,12 +26,23 @@ def read(path: Path) -> list[LabelRow]:
     if path.name == hoplite.DATABASE:
         return list(hoplite.annotations(path))
     if table := tables.read(path, lambda header: any(kind.is_header(header) for kind in _TABLES)):
-        return list(next(k for k in _TABLES if k.is_header(set(table.header))).read(table))
+        return from_table(table)
     if table := audacity.table_in(path):
         return list(audacity.read(table))
     raise NotLabelsError(
         f"{path} is not a Raven, Audacity, Kaleidoscope or BirdNET-Analyzer table, and has no "
         "header row with the columns file, start_s, end_s and label."
+    )
+
+
+def from_table(table: tables.Table) -> list[LabelRow]:
+    """Read a table as whichever format its header shows."""
+    for kind in _TABLES:
+        if kind.is_header(set(table.header)):
+            return list(kind.read(table))
+    raise NotLabelsError(
+        f"{table.path.name} needs the columns file, start_s, end_s and label. It has "
+        f"{quoted_list(table.titles, 20) or 'none'}."
     )
 
 

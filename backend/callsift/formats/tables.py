@@ -12,9 +12,13 @@ from functools import cached_property, partial
 from io import StringIO
 from itertools import chain, dropwhile, islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from callsift.core.errors import CallsiftError
 from callsift.core.text import fold, normalised, parse_seconds, quoted_list
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 log = logging.getLogger(__name__)
 
@@ -161,6 +165,15 @@ def read(path: Path, is_header: Callable[[set[str]], bool]) -> Table | None:
             path,
         )
     return table
+
+
+def from_frame(frame: "DataFrame") -> Table:
+    """Take a DataFrame as the table that it would be if it were saved in the current folder."""
+    path = Path.cwd() / "DataFrame"
+    rows = frame.astype(object).where(frame.notna(), "").itertuples(index=False)
+    lines = ((line, list(map(_as_typed, cells))) for line, cells in enumerate(rows, 2))
+    filled = ((line, cells) for line, cells in lines if any(cells))
+    return Table(path, list(map(str, frame.columns)), _limited(path, filled), ",")
 
 
 def read_headless(path: Path, columns: int) -> Table | None:

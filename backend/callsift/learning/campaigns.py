@@ -40,7 +40,9 @@ def open_campaign(
         ]
         found = alike[-1] if alike else _create(catalogue, targets, options, name, cluster)
         options = replace(found.options, metric=options.metric or found.options.metric)
-        return campaigns.resume(catalogue, replace(found, options=options, team=team or found.team))
+        campaign = replace(found, options=options, team=team or found.team)
+        campaigns.update(catalogue, campaign)
+        return campaign
 
 
 def _identity(options: PlanOptions) -> PlanOptions:

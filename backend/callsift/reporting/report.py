@@ -12,6 +12,7 @@ from callsift.core.nouns import Site
 from callsift.core.option_names import option
 from callsift.core.options import Split
 from callsift.learning import plans, status
+from callsift.learning.detections import THRESHOLD
 from callsift.learning.search import train_labelled
 from callsift.learning.state import StoredTargetState
 from callsift.reporting.document import Item, Section, Text
@@ -35,7 +36,7 @@ _MOST_IN_FULL = 5  # targets; beyond that a report would be too large to open
 class ReportOptions:
     campaign: str | None = None  # the `best` one that rates come from
     audit: str | None = None
-    threshold: float = 0.5  # the confidence of a predicted detection
+    threshold: float = THRESHOLD  # the confidence of a predicted detection
     precision: float | None = None  # wanted, besides the usual three
     split: Split = "night"
 
@@ -50,6 +51,14 @@ class Report:
     def __init__(
         self, catalogue: Catalogue, states: Sequence[StoredTargetState], choices: ReportOptions
     ) -> None:
+        if len(states) > _MOST_IN_FULL and (choices.threshold, choices.split) != (
+            THRESHOLD,
+            "night",
+        ):
+            raise CallsiftError(
+                f"{option('threshold')} and {option('split')} are for sections that a report on "
+                f"more than {_MOST_IN_FULL} targets leaves out. Report on fewer."
+            )
         self._catalogue = catalogue
         self._states = states
         self._choices = choices

@@ -52,9 +52,8 @@ def named(catalogue: Catalogue, name: str) -> Campaign:
 
 
 def to_serve(catalogue: Catalogue, names: Sequence[str], *, may_be_none: bool) -> list[Campaign]:
-    """Those named, which are opened again if need be, or else all that are open."""
-    found = dict.fromkeys(named(catalogue, name) for name in names)
-    chosen = [resume(catalogue, each) for each in found]
+    """Return the campaigns with these names, or else all that are open."""
+    chosen = list(dict.fromkeys(named(catalogue, name) for name in names))
     chosen = chosen or [each for each in every(catalogue) if not each.closed]
     if not chosen and not may_be_none:
         raise CallsiftError(
@@ -88,10 +87,16 @@ def is_claimed(catalogue: Catalogue, campaign: Campaign) -> bool:
 
 
 def close(catalogue: Catalogue, campaign: Campaign) -> None:
-    """Its unanswered tasks no longer count as asked."""
-    with claim(catalogue, [campaign]), catalogue.transaction():
+    """Close a campaign that the caller has claimed. Its unanswered tasks can be asked again."""
+    with catalogue.transaction():
         catalogue.rows("UPDATE campaigns SET closed = 1 WHERE id = ?", campaign.id)
         catalogue.rows("UPDATE projects SET current = 0 WHERE campaign = ?", campaign.id)
+
+
+def reopen(catalogue: Catalogue, campaign: Campaign) -> Campaign:
+    """Open a campaign again, if it was closed."""
+    catalogue.rows("UPDATE campaigns SET closed = 0 WHERE id = ?", campaign.id)
+    return replace(campaign, closed=False)
 
 
 def create(
@@ -114,13 +119,11 @@ def create(
     return get(catalogue, campaign)
 
 
-def resume(catalogue: Catalogue, campaign: Campaign) -> Campaign:
-    """With this brief and team, and open again if it was closed."""
-    catalogue.rows(
-        "UPDATE campaigns SET brief = ?, annotators = ?, share = ?, closed = 0 WHERE id = ?",
-        *(campaign.options.to_json(), campaign.team.annotators, campaign.team.share, campaign.id),
-    )
-    return replace(campaign, closed=False)
+def update(catalogue: Catalogue, campaign: Campaign) -> None:
+    """Store a campaign's options and team."""
+    sql = "UPDATE campaigns SET brief = ?, annotators = ?, share = ? WHERE id = ?"
+    team = campaign.team
+    catalogue.rows(sql, campaign.options.to_json(), team.annotators, team.share, campaign.id)
 
 
 def freeze(catalogue: Catalogue, campaign: Campaign, questions: Iterable[Question]) -> None:

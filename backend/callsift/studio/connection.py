@@ -2,6 +2,7 @@
 
 import errno
 import importlib.util
+import os
 import re
 import socket
 from contextlib import closing
@@ -33,6 +34,15 @@ class Connection:
             raise CallsiftError(
                 f"{option('share')} opens the local Label Studio, so it cannot go with "
                 f"{option('url')}."
+            )
+        if self.url and self.studio_port != STUDIO_PORT:
+            raise CallsiftError(
+                f"{option('studio_port')} is for the local Label Studio, so it cannot go with "
+                f"{option('url')}."
+            )
+        if self.token and not self.url:
+            raise CallsiftError(
+                f"{option('token')} is for a team's server. Give its {option('url')}."
             )
         if self.share and _is_every_address(self.share):
             raise CallsiftError(
@@ -69,7 +79,10 @@ class Connection:
         return f"http://{self._route() if _is_every_address(host) else host}:{self.port}"
 
     def team_client(self) -> Client:
-        url, token = self._server(), (self.token or "").strip()
+        url, token = (
+            self._server(),
+            (self.token or os.environ.get("LABEL_STUDIO_API_KEY", "")).strip(),
+        )
         if not re.fullmatch(r"[\w.-]+", token, re.ASCII):
             raise CallsiftError(
                 f"{url} needs a token. Copy yours, and nothing else, from Label Studio's Account & "

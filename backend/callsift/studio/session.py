@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import urljoin
 
 from callsift.core.campaigns import Campaign
@@ -12,6 +12,7 @@ from callsift.core.cluster import Cluster
 from callsift.core.errors import CallsiftError
 from callsift.core.option_names import option
 from callsift.learning import plans
+from callsift.learning.detections import THRESHOLD
 from callsift.learning.question_queue import QuestionQueue
 from callsift.learning.status import CampaignStatus, TargetStatus, of_campaign, of_target
 from callsift.store import campaigns
@@ -37,9 +38,13 @@ log = logging.getLogger(__name__)
 class ServeOptions:
     campaigns: Sequence[Campaign]
     prelabel: Sequence[int] = ()  # a team's own projects
-    threshold: float = 0.5
+    threshold: float | None = None  # This is the least confidence that pre-labelling marks.
     restore_screen: bool = False
     cluster: Cluster | None = None
+
+    def __post_init__(self) -> None:
+        if self.threshold is not None and not self.prelabel:
+            raise CallsiftError(f"{option('threshold')} goes with {option('prelabel')}.")
 
 
 @dataclass(frozen=True)
@@ -93,56 +98,68 @@ class Session:
 
 
 @contextmanager
-def serve(catalogue: Catalogue, work: ServeOptions, connection: Connection) -> Iterator[Session]:
-    with ExitStack() as stack:
-        archive, secret, address = (
-            Archive(catalogue, work.cluster),
-            Secret(catalogue.folder),
-            connection.address(),
-        )
-        stack.enter_context(campaigns.claim(catalogue, work.campaigns))
-        listener = stack.enter_context(connection.listen())
-        if connection.url:
-            local, client = None, connection.team_client()
-        else:
-            local = stack.enter_context(
-                running(catalogue.folder, connection.studio_port, connection.share)
-            )
-            client = local.client()
-        stack.enter_context(closing(client))
+def serve(catalogue: Catalogue, options: ServeOptions, connection: Connection) -> Iterator[Session]:
+    """Serve campaigns for the length of a `with` block. Closed ones are opened, if it starts."""
+    with campaigns.claim(catalogue, options.campaigns), ExitStack() as stack:
+        reopened = [campaigns.reopen(catalogue, each) for each in options.campaigns]
+        try:
+            session = _start(catalogue, replace(options, campaigns=reopened), connection, stack)
+        except BaseException:
+            for campaign in options.campaigns:
+                if campaign.closed:
+                    campaigns.close(catalogue, campaign)
+            raise
+        yield session
 
-        media, feeders = Media(catalogue, secret, address), {}
-        prelabellers = {
-            n: _prelabeller(catalogue, client, n, work.threshold) for n in work.prelabel
-        }
-        for campaign in work.campaigns:
-            project = open_project(catalogue, client, campaign)
-            if work.restore_screen:
-                restore_screen(client, project)
-            queue = stack.enter_context(
-                closing(QuestionQueue(plans.for_campaign(catalogue, campaign), archive))
-            )
-            feeders[project.studio_id] = Feeder(client, project, media, queue)
-        served = BackendState(catalogue, archive, secret, media, feeders, prelabellers)
-        stack.enter_context(serving(create_app(served), listener))
-        if connection.public_url:
-            check_public_url(address, secret)
 
-        threads = stack.enter_context(ThreadPoolExecutor(len(feeders) or 1, "feeder"))
-        feeding = set()
-        for feeder in feeders.values():
-            feeder.prepare()
-            stack.callback(feeder.stop)
-            feeding.add(threads.submit(feeder.run))
-        stack.enter_context(syncing_other_campaigns(catalogue, client, media, work.campaigns))
-        _connect(client, served, address)
-        if local and not connection.share:
-            _check_teams(work.campaigns)
-        invitation = (
-            urljoin(client.url, client.get("invite")["invite_url"]) if connection.share else None
+def _start(
+    catalogue: Catalogue, options: ServeOptions, connection: Connection, stack: ExitStack
+) -> Session:
+    """Start Label Studio, the backend and the feeders. The stack stops them, in reverse order."""
+    secret, address = Secret(catalogue.folder), connection.address()
+    archive, media = Archive(catalogue, options.cluster), Media(catalogue, secret, address)
+    listener = stack.enter_context(connection.listen())
+    if connection.url:
+        local, client = None, connection.team_client()
+    else:
+        local = stack.enter_context(
+            running(catalogue.folder, connection.studio_port, connection.share)
         )
-        live = [_live(client, feeder, address, secret) for feeder in feeders.values()]
-        yield Session(client.url, live, invitation, local, feeding)
+        client = local.client()
+    stack.enter_context(closing(client))
+
+    threshold = THRESHOLD if options.threshold is None else options.threshold
+    prelabellers = {
+        project: _prelabeller(catalogue, client, project, threshold) for project in options.prelabel
+    }
+    feeders = {}
+    for campaign in options.campaigns:
+        project = open_project(catalogue, client, campaign)
+        if options.restore_screen:
+            restore_screen(client, project)
+        queue = QuestionQueue(plans.for_campaign(catalogue, campaign), archive)
+        stack.enter_context(closing(queue))
+        feeders[project.studio_id] = Feeder(client, project, media, queue)
+    backend = BackendState(catalogue, archive, secret, media, feeders, prelabellers)
+    stack.enter_context(serving(create_app(backend), listener))
+    if connection.public_url:
+        check_public_url(address, secret)
+
+    threads = stack.enter_context(ThreadPoolExecutor(len(feeders) or 1, "feeder"))
+    feeding = set()
+    for feeder in feeders.values():
+        feeder.prepare()
+        stack.callback(feeder.stop)
+        feeding.add(threads.submit(feeder.run))
+    stack.enter_context(syncing_other_campaigns(catalogue, client, media, options.campaigns))
+    _connect(client, backend, address)
+    if local and not connection.share:
+        _check_teams(options.campaigns)
+    invitation = None
+    if connection.share:
+        invitation = urljoin(client.url, client.get("invite")["invite_url"])
+    live = [_live(client, feeder, address, secret) for feeder in feeders.values()]
+    return Session(client.url, live, invitation, local, feeding)
 
 
 def _prelabeller(

@@ -3,29 +3,54 @@
 import logging
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from callsift.core.errors import CallsiftError
 from callsift.core.option_names import option
 from callsift.embedding.discovery import AUDIO, discover, existing_path
-from callsift.formats import labels
+from callsift.formats import labels, tables
 from callsift.formats.label_rows import LabelRow
 from callsift.importing.labels import sorted_clips
 from callsift.importing.labels.importer import LabelImportOptions
 from callsift.store.catalogue import Catalogue
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 log = logging.getLogger(__name__)
 
 
 def gather(
-    catalogue: Catalogue, given: Path, recording: Path | None, reading: LabelImportOptions
-) -> dict[Path, list[LabelRow]]:
-    """By the file that they came from."""
+    catalogue: Catalogue,
+    given: "Path | DataFrame",
+    recording: Path | None,
+    options: LabelImportOptions,
+) -> tuple[Path, dict[Path, list[LabelRow]]]:
+    """Read labels, and return where they came from, with the rows of each file there.
+
+    Args:
+        catalogue: Takes any sorted clips that must be embedded.
+        given: A table, a folder of tables or of sorted clips, or a DataFrame.
+        recording: The audio that a single table is about, if the user named it.
+        options: Says which labels mean which target.
+    """
+    if not isinstance(given, Path):
+        table = tables.from_frame(given)
+        return table.path, _of_recording({table.path: labels.from_table(table)}, recording)
     path = existing_path(given)
     if path.is_file() and AUDIO.search(path.name):
         raise CallsiftError(f"{given} is audio. Give a table, or the folder of your sorted clips.")
     found = _tables(path)
-    if path.is_dir() and not any(found.values()):
-        return sorted_clips.read(catalogue, path, reading)
+    if path.is_file() or any(found.values()):
+        return path, _of_recording(found, recording)
+    if recording:
+        raise CallsiftError(f"{option('recording')} is for a table, and {given} holds none.")
+    return path, sorted_clips.read(catalogue, path, options)
+
+
+def _of_recording(
+    found: dict[Path, list[LabelRow]], recording: Path | None
+) -> dict[Path, list[LabelRow]]:
     if not recording:
         return found
     if len({(mark.source, mark.recording) for its in found.values() for mark in its}) > 1:

@@ -1,8 +1,8 @@
 """A paragraph for a paper."""
 
 from collections.abc import Iterator, Sequence
-from importlib.metadata import version
 
+from callsift import __version__
 from callsift.core.nouns import VERDICTS, Answer
 from callsift.core.text import counted
 from callsift.core.units import HOUR, SECOND
@@ -28,7 +28,7 @@ def describe(catalogue: Catalogue, states: Sequence[TargetState]) -> Iterator[It
     checksum = f" (weights SHA-256 {encoder.sha256})" if encoder.sha256 else ""
     speed = f", played at {framing.speed:g} times their speed," if framing.speed != 1 else ""
     sentences = [
-        f"With callsift {version('callsift')}, {counted(count, 'recording')} "
+        f"With callsift {__version__}, {counted(count, 'recording')} "
         f"({duration_us / HOUR:,.2f} h) were cut into {segments:,} segments of "
         f"{framing.length_us / SECOND:g} s, one every {framing.step_us / SECOND:g} "
         f"s{speed or ','} and "
