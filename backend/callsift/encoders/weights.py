@@ -3,11 +3,12 @@
 import hashlib
 import logging
 import os
+import sys
+import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,6 +18,8 @@ from callsift.core.errors import WeightsMissingError
 from callsift.core.files import write_atomically
 
 log = logging.getLogger(__name__)
+
+_RETRIES = 2
 
 
 @dataclass(frozen=True)
@@ -77,22 +80,27 @@ def _within(file: BinaryIO, weights: Weights) -> bytes | None:
 
 
 def _download(weights: Weights) -> bytes:
-    import httpx
+    import pooch
+    from requests import HTTPError, RequestException
 
-    url = weights.url
-    if mirror := os.environ.get("CALLSIFT_MODEL_MIRROR"):
-        url = f"{mirror.rstrip('/')}/{url.rpartition('/')[2]}"
+    folder, _, name = weights.url.rpartition("/")
+    log.info("Downloading %s, once. Its licence is %s.", weights.title, weights.licence)
+    pooch.get_logger().setLevel(logging.WARNING)
     try:
-        with httpx.stream("GET", url, follow_redirects=True, timeout=30) as response:
-            response.raise_for_status()
-            log.info("Downloading %s, once. Its licence is %s.", weights.title, weights.licence)
-            body = BytesIO(response.read())
-        if content := _within(body, weights):
-            return content
+        with tempfile.TemporaryDirectory() as scratch:
+            source = pooch.create(
+                scratch,
+                base_url=os.environ.get("CALLSIFT_MODEL_MIRROR") or folder,
+                registry={name: None},  # The checksum is of the weights, which may be in a zip.
+                retry_if_failed=_RETRIES,
+            )
+            with Path(source.fetch(name, progressbar=sys.stderr.isatty())).open("rb") as file:
+                if content := _within(file, weights):
+                    return content
         cause = "the download had the wrong checksum"
-    except httpx.HTTPStatusError as error:
+    except HTTPError as error:
         cause = f"the download was refused with status {error.response.status_code}"
-    except httpx.HTTPError:
+    except RequestException:
         cause = "the download could not be reached"
     raise WeightsMissingError(
         f"The {weights.title} weights are not on this machine, and {cause}. Download {weights.url} "
