@@ -28,7 +28,7 @@ _LINES_ABOVE_HEADER = 50
 _NOTHING = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
 _NUMERIC = re.compile(r"[\d.,]+(e[+-]?\d+)?", re.IGNORECASE)
-_DECORATION = re.compile(r"```\w*|[(\[]?(-*|s|sec|seconds|k?hz|deg|degrees|°)[)\]]?", re.IGNORECASE)
+_DECORATION = re.compile(r"[(\[]?(-*|s|sec|seconds|k?hz|deg|degrees|°)[)\]]?", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _ONE_GROUP = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _WHOLE_MINUTES = re.compile(r"(\d+:\d\d):00")
@@ -217,10 +217,10 @@ def _text_of(path: Path) -> str:
 
 def _readings(path: Path) -> Iterator[tuple[str, Iterator[tuple[int, list[str]]]]]:
     if _is_workbook(path):
-        yield from (("|", sheet) for sheet in _sheets(path))
+        yield from ((",", sheet) for sheet in _sheets(path))
     else:
         text = _text_of(path)
-        yield from ((separator, _split(path, text, separator)) for separator in "\t,;|")
+        yield from ((separator, _split(path, text, separator)) for separator in "\t,;")
 
 
 def _split(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
