@@ -8,20 +8,19 @@ import math
 from dataclasses import dataclass
 from io import BytesIO
 
+import librosa
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from callsift.audio.decoding import at_rate
 from callsift.core.nouns import Sound
-from callsift.core.units import SECOND, clock_position, to_microseconds
+from callsift.core.units import SECOND, clock_position
 
 BOX_COLOUR = (230, 80, 20)
 _PIXELS_A_SECOND = 200
 _HEIGHT = 480
 _LEFT, _TOP, _RIGHT, _BOTTOM = 76, 14, 36, 40
-_MEL_KNEE_HZ = 1000
 _WINDOW_SECONDS = 0.024
 _ROUND_NUMBERS = [n * 10**power for power in range(-3, 6) for n in (1, 1.5, 2, 3, 4, 5, 6, 8)]
 _TICK_ROOM = 26  # pixels
@@ -90,23 +89,27 @@ def thumbnail(png: bytes) -> bytes:
     return buffer.getvalue()
 
 
-def _shades(sound: Sound, axes: Axes) -> NDArray[np.uint8]:
-    """(height, columns), dark where it is loud."""
-    top_hz = round(axes.top_hz * axes.speed)
-    rate = 2 * top_hz
-    samples = at_rate(sound, rate / axes.speed)
-    samples = samples - samples.mean()
-    window = max(16, round(rate * _WINDOW_SECONDS))
-    columns = max(1, to_microseconds(len(samples), rate) * _PIXELS_A_SECOND // SECOND)
-    centres = (np.arange(columns) + 0.5) * rate / _PIXELS_A_SECOND
-    padded = np.pad(samples, (window // 2, window), mode="reflect")
-    frames = sliding_window_view(padded, window)[centres.astype(int)]
-    size = 2 ** math.ceil(math.log2(2 * window))
-    spectra = np.abs(np.fft.rfft(frames * np.hanning(window).astype(np.float32), size)).T
+def warm_up() -> None:
+    """Draw a picture, because librosa takes a second or two to load when it is first used."""
+    draw(Sound(np.zeros(1000, np.float32), 1000), Axes(0, SECOND, top_hz=500))
 
-    edges = _MEL_KNEE_HZ * np.expm1(np.arange(_HEIGHT) / _HEIGHT * _mel(top_hz)) / rate * size
-    bands = np.maximum.reduceat(spectra, np.rint(edges).astype(int))[::-1]
-    decibels = 20 * np.log10(np.maximum(bands, bands.max() * 1e-5 + 1e-12))
+
+def _shades(sound: Sound, axes: Axes) -> NDArray[np.uint8]:
+    """Return the spectrogram as (height, columns), dark where it is loud."""
+    top_hz = axes.top_hz * axes.speed  # From here on, the sound is as the encoder hears it.
+    hop = math.ceil(2 * top_hz / _PIXELS_A_SECOND)
+    rate = hop * _PIXELS_A_SECOND
+    samples = at_rate(sound, rate / axes.speed)
+    window = max(16, round(rate * _WINDOW_SECONDS))
+    size = 2 ** math.ceil(math.log2(2 * window))
+    columns = max(1, len(samples) // hop)
+    # Each column's frame is centred on the middle of its pixel.
+    padded = np.pad(samples - samples.mean(), (size // 2 - hop // 2, size), mode="reflect")
+    spectra = librosa.stft(padded, n_fft=size, hop_length=hop, win_length=window, center=False)
+
+    edges = librosa.mel_frequencies(_HEIGHT + 1, fmax=top_hz, htk=True)[:-1] / rate * size
+    bands = np.maximum.reduceat(np.abs(spectra[:, :columns]), np.rint(edges).astype(int))[::-1]
+    decibels = librosa.amplitude_to_db(bands, amin=1e-12, top_db=100)
     # Half of each band's steady level goes: rumble fades, and a continuous call still shows.
     decibels -= np.median(decibels, axis=1, keepdims=True) / 2
     quietest = max(np.median(decibels) - 3, decibels.max() - 70)
@@ -117,4 +120,4 @@ def _shades(sound: Sound, axes: Axes) -> NDArray[np.uint8]:
 
 
 def _mel(hertz: float) -> float:
-    return math.log1p(hertz / _MEL_KNEE_HZ)
+    return float(librosa.hz_to_mel(hertz, htk=True))

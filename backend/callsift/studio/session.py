@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from urllib.parse import urljoin
 
+from callsift.audio import spectrograms
 from callsift.core.campaigns import Campaign
 from callsift.core.cluster import Cluster
 from callsift.core.errors import CallsiftError
@@ -118,6 +119,7 @@ def _start(
     """Start Label Studio, the backend and the feeders. The stack stops them, in reverse order."""
     secret, address = Secret(catalogue.folder), connection.address()
     archive, media = Archive(catalogue, options.cluster), Media(catalogue, secret, address)
+    warming = stack.enter_context(ThreadPoolExecutor(1)).submit(spectrograms.warm_up)
     listener = stack.enter_context(connection.listen())
     if connection.url:
         local, client = None, connection.team_client()
@@ -145,6 +147,7 @@ def _start(
     if connection.public_url:
         check_public_url(address, secret)
 
+    warming.result()
     threads = stack.enter_context(ThreadPoolExecutor(len(feeders) or 1, "feeder"))
     feeding = set()
     for feeder in feeders.values():
