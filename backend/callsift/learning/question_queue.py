@@ -140,7 +140,8 @@ class QuestionQueue:
 
     def _learn(self, target: Target) -> TargetState:
         state = StoredTargetState(self._catalogue, self._archive, target)
-        state.train()
+        if not self.plan.is_frozen:  # A fixed list needs no new rounds.
+            state.train()
         self._states[target], self._archive = state, state.archive
         return state
 
