@@ -750,7 +750,7 @@ class Workspace:
             campaign, audit, threshold, precision, parse_choice(Split, split, "split")
         )
         report = Report(self._catalogue, self._states(names, round), options)
-        return page.write(path, report.title, list(report.sections()))
+        return page.write(path, report.title, report.sections())
 
     def export(
         self,

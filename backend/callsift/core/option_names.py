@@ -1,8 +1,12 @@
 """Naming options and commands in messages: as Python to its callers, or as flags in a terminal."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 _speaks_of_flags = False
+_is_for_others = ContextVar("is_for_others", default=False)
 
 
 def speak_of_flags() -> None:
@@ -11,16 +15,25 @@ def speak_of_flags() -> None:
     _speaks_of_flags = True
 
 
+@contextmanager
+def written_for_others() -> Iterator[None]:
+    """Name options as flags within a block, for a page that others read, such as a report."""
+    token = _is_for_others.set(True)
+    try:
+        yield
+    finally:
+        _is_for_others.reset(token)
+
+
 def option(keyword: str, value: str | float | None = None) -> str:
     """Write an option, with its value if one is given, as the user would type it."""
-    if not _speaks_of_flags:
-        return f"`{keyword}`" if value is None else f"`{keyword}={value!r}`"
-    return _flag(keyword, value)
+    in_python = f"`{keyword}`" if value is None else f"`{keyword}={value!r}`"
+    return worded(in_python, _flag(keyword, value))
 
 
 def worded(for_python: str, for_terminal: str) -> str:
     """Choose between two wordings, for what differs by more than its spelling."""
-    return for_terminal if _speaks_of_flags else for_python
+    return for_terminal if _speaks_of_flags or _is_for_others.get() else for_python
 
 
 class Command:

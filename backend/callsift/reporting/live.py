@@ -20,4 +20,4 @@ def of_campaign(catalogue: Catalogue, number: int, cluster: Cluster | None) -> s
         report = Report(
             catalogue, target_states(catalogue, campaign.targets, None, cluster), choices
         )
-        return page.html(report.title, list(report.sections()))
+        return page.html(report.title, report.sections())

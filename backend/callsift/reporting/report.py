@@ -9,7 +9,7 @@ from callsift.analysis import audits, presence, splits, surveys
 from callsift.analysis.activity import hours_of
 from callsift.core.errors import CallsiftError, MissingDataError
 from callsift.core.nouns import Site
-from callsift.core.option_names import option
+from callsift.core.option_names import option, written_for_others
 from callsift.core.options import Split
 from callsift.learning import plans, status
 from callsift.learning.detections import THRESHOLD
@@ -69,7 +69,12 @@ class Report:
         if len(states) > _MOST_IN_FULL:
             self.title = f"{len(states)} targets"
 
-    def sections(self) -> Iterator[Section]:
+    def sections(self) -> list[Section]:
+        """Work out every section, in order."""
+        with written_for_others():
+            return list(self._sections())
+
+    def _sections(self) -> Iterator[Section]:
         catalogue, states = self._catalogue, self._states
         train_labelled(states)
         if len(states) > 1:
