@@ -68,7 +68,7 @@ def test_it_learns_only_by_asking(surveyed, survey, tmp_path):
         for each in everything
     ]
     assert np.mean(wrong) == pytest.approx(0.25, abs=0.08)
-    with pytest.raises(CallsiftError, match="takes --plan build or find"):
+    with pytest.raises(CallsiftError, match="takes `plan='build'` or `plan='find'`"):
         simulate(rows, plan="audit")
     with pytest.raises(CallsiftError, match=r"Its labels are: .*'frog'"):
         simulate([row for row in rows if TARGET not in row])

@@ -77,7 +77,10 @@ def test_an_unknown_target(surveyed, verb):
 def test_without_weights_nothing_falls_back(survey, workspace, without_weights):
     for arguments in (["embed", survey.recordings], ["add", "x", survey.example]):
         done = callsift("-w", workspace.path, *arguments)
-        assert_one_line(done, "BirdNET_v2.4_tflite.zip", str(without_weights))
+        attempt, error = done.stderr.splitlines()
+        assert (done.returncode, attempt.split()[0]) == (1, "Downloading")
+        assert "BirdNET_v2.4_tflite.zip" in error
+        assert str(without_weights) in error
     assert not workspace.path.exists()
 
 

@@ -90,9 +90,9 @@ def test_local_time_is_known_or_refused(workspace, embed, tmp_path):
     workspace.add("call", tmp_path / "audio/b/20240101_090000.wav")
     assert starts(workspace)[1:] == ["2024-07-01T09:00:00+00:00", "2024-01-01T09:00:00"]
     assert len(workspace.search("call", site="B", hours="9-10")) == 2
-    with pytest.raises(CallsiftError, match=r"site 'a'.*--timezone"):
+    with pytest.raises(CallsiftError, match=r"site 'a'.*timezone="):
         workspace.search("call", hours="18-6")
-    with pytest.raises(CallsiftError, match="--timezone"):
+    with pytest.raises(CallsiftError, match="timezone="):
         embed(hours="18-6")
 
     embed(timezone="Australia/Sydney")

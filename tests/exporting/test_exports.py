@@ -95,7 +95,7 @@ def test_a_threshold_from_too_few_labels_is_called_a_guess(
     assert "too few labels" not in caplog.text
     trained.export(kind, "frog", out=tmp_path / name)
     assert "too few labels to place its threshold" in caplog.text
-    assert "Run: callsift label frog" in caplog.text
+    assert "Run: workspace.label('frog')" in caplog.text
 
 
 def test_merging_never_joins_confirmed_with_predicted(trained, tmp_path):
@@ -270,7 +270,7 @@ def test_what_cannot_be_exported_says_why(surveyed, tmp_path):
     refusals = {
         ("detections", tmp_path / "d.csv"): "no recogniser yet",
         ("birdnet", tmp_path / "b"): "no recogniser yet",
-        ("history", tmp_path / "h.csv"): "--plan best",
+        ("history", tmp_path / "h.csv"): "plan='best'",
         ("geojson", tmp_path / "g.json"): "import sites",
         ("labels", precious): "exists already",
     }
@@ -292,7 +292,7 @@ def test_our_own_exports_come_back_as_nothing_new(trained, tmp_path):
         )
     with pytest.raises(CallsiftError, match="exists already"):
         trained.export("raven", TARGET, out=tmp_path / "r.txt")
-    with pytest.raises(CallsiftError, match="--confirmed go with"):
+    with pytest.raises(CallsiftError, match="`confirmed` goes with"):
         trained.export("labels", TARGET, out=tmp_path / "l.csv", confirmed=True)
 
     clip = next(tmp_path.glob("clips/*/predicted/*.wav"))

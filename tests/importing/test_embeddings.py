@@ -123,7 +123,7 @@ def test_other_encoders_and_settings_are_refused_by_name(workspace, theirs, tmp_
         tmp_path / "pickled.npy": "not a NumPy array of numbers",
         tmp_path / "own.csv": "not what birdnet-2.4 makes of",
         text_file(tmp_path / "five.txt", [0, 5], length=5): "from 0 to 5 s",
-        text_file(tmp_path / "overlap.txt", [0, 1, 2]): "from 1 to 4 s.*--overlap",
+        text_file(tmp_path / "overlap.txt", [0, 1, 2]): "from 1 to 4 s.*`overlap`",
         theirs / LAYOUTS[1]: "band-pass of 0 to 9000 Hz",
         theirs / LAYOUTS[2]: "the model 'yamnet'",
     }

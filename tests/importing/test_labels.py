@@ -98,7 +98,7 @@ def test_a_search_filled_in_by_hand(workspace, take):
     ],
 )
 def test_a_machines_word_needs_the_users(workspace, take, name, text):
-    with pytest.raises(CallsiftError, match="--trust-detections"):
+    with pytest.raises(CallsiftError, match="trust_detections=True"):
         take(text, name, exhaustive=True)
     assert given(workspace) == []
     assert (
@@ -196,7 +196,7 @@ def test_an_audacity_export_finds_a_recording_with_an_odd_name(workspace, take, 
 
 
 def test_the_user_says_what_unlabelled_or_coded_rows_are(workspace, take, folder):
-    with pytest.raises(CallsiftError, match="--target"):
+    with pytest.raises(CallsiftError, match="`target`"):
         take("0\t3\t\n", "x.txt")
     take("0\t3\t\n", "x.txt", target="owl", recording=folder / "hill/a.wav")
     take("6\t9\tNIBO\n9\t12\t\n", "dam/a.txt", target="owl", labels=["nibo"])
@@ -294,7 +294,7 @@ def test_hoplite_annotations(workspace, folder, tmp_path):
 
 
 def test_an_exhaustive_table_without_the_target(workspace, take, folder):
-    with pytest.raises(CallsiftError, match=r"labels are 'NIBO'.*--label"):
+    with pytest.raises(CallsiftError, match=r"labels are 'NIBO'.*`labels`"):
         take("6\t9\tNIBO\n", "dam/a.txt", target="owl", exhaustive=True)
     take(RAVEN, "x.txt", target="owl", exhaustive=True, recording=folder / "hill/a.wav")
     assert given(workspace) == [("hill", start, "n") for start in range(0, 15, 3)]

@@ -171,7 +171,7 @@ def test_build_says_when_its_table_has_settled(surveyed, run, tmp_path):
     assert summary().startswith(f"the table of {len(now)} detections changed by {share:.0%} ")
 
     run(limit=100)
-    assert summary().endswith(f"so an audit is next: callsift label {TARGET} --plan audit")
+    assert summary().endswith(f"so an audit is next: workspace.label('{TARGET}', plan='audit')")
     assert surveyed.status().campaigns[0].finished
     surveyed.plan(TARGET, plan="audit")
     assert summary().endswith("and has settled")
@@ -222,10 +222,10 @@ def test_targets_are_described_from_a_table(surveyed, library, tmp_path):
 @pytest.mark.parametrize(
     ("choices", "cause"),
     [
-        ({"per": "site"}, "--per goes with --plan best or presence"),
+        ({"per": "site"}, "`per` goes with `plan='best'` or `plan='presence'`"),
         ({"plan": "best", "per": "year"}, "Choose from site, region"),
         ({"plan": "best", "per": "region"}, "no region"),
-        ({"plan": "presence", "per": "example"}, "--per example"),
+        ({"plan": "presence", "per": "example"}, "per='example'"),
         ({"plan": "best", "hours": "10-11"}, "No embedded segment"),
         ({"annotators": 0}, "from 1 to 20"),
     ],

@@ -81,7 +81,7 @@ def _within(file: BinaryIO, weights: Weights) -> bytes | None:
 
 def _download(weights: Weights) -> bytes:
     import pooch
-    from requests import HTTPError, RequestException
+    from requests import RequestException
 
     folder, _, name = weights.url.rpartition("/")
     log.info("Downloading %s, once. Its licence is %s.", weights.title, weights.licence)
@@ -98,10 +98,10 @@ def _download(weights: Weights) -> bytes:
                 if content := _within(file, weights):
                     return content
         cause = "the download had the wrong checksum"
-    except HTTPError as error:
-        cause = f"the download was refused with status {error.response.status_code}"
-    except RequestException:
+    except RequestException as error:
         cause = "the download could not be reached"
+        if error.response is not None:
+            cause = f"the download was refused with status {error.response.status_code}"
     raise WeightsMissingError(
         f"The {weights.title} weights are not on this machine, and {cause}. Download {weights.url} "
         f"and put it in {model_folders()[0]}, or in a folder that CALLSIFT_MODEL_DIR names."
