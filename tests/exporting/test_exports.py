@@ -271,7 +271,7 @@ def test_what_cannot_be_exported_says_why(surveyed, tmp_path):
         ("detections", tmp_path / "d.csv"): "no recogniser yet",
         ("birdnet", tmp_path / "b"): "no recogniser yet",
         ("history", tmp_path / "h.csv"): "plan='best'",
-        ("geojson", tmp_path / "g.json"): "import sites",
+        ("geojson", tmp_path / "g.json"): "import_sites",
         ("labels", precious): "exists already",
     }
     for (kind, out), cause in refusals.items():
