@@ -1,1 +1,1 @@
-"""Labels, training and plans."""
+"""Turning verdicts into labels and recognisers, and choosing what to ask next."""

@@ -41,17 +41,17 @@ _NEARNESS_TO_THE_THRESHOLD = 10
 
 
 def searching(clues: Clues) -> Floats:
-    """Spread out from the examples, rather than go deeper into one mistake."""
+    """Return priorities that spread out from the examples, and not deeper into one mistake."""
     return _weighted(clues, _SEARCHING)
 
 
 def finding(clues: Clues) -> Floats:
-    """Prefer what is likeliest to be the call, in recordings that have no positive yet."""
+    """Return priorities that favour likely calls, in recordings that have no positive yet."""
     return _weighted(clues, _FINDING)
 
 
 def teaching(clues: Clues) -> Floats:
-    """Prefer what lies near the threshold, and what the other clues put on its other side."""
+    """Return priorities that favour scores near the threshold which other clues contradict."""
     scores, signs_of_a_call = clues["score"], _weighted(clues, _SIGNS_OF_A_CALL)
     contradiction = np.where(scores < 0, signs_of_a_call, -signs_of_a_call)
     nearness = -_NEARNESS_TO_THE_THRESHOLD * np.abs(scores)

@@ -25,20 +25,29 @@ def open_campaign(
     team: Team | None = None,
     cluster: Cluster | None = None,
 ) -> Campaign:
-    """Resume the newest campaign with these targets and options, or else create one."""
+    """Resume the newest campaign with these targets and options, or else create one.
+
+    Args:
+        catalogue: Holds the campaigns.
+        targets: What the campaign asks about.
+        options: Its plan, with the defaults filled in by `plans.completed`.
+        name: Its name. A closed campaign is resumed only if it is named.
+        team: Who is asked. By default, a resumed campaign keeps its team.
+        cluster: Where to scan for a new campaign's fixed list, if not on this machine.
+    """
     name = name and checked_name(name, "campaign")
     if options.metric and options.round:
         raise CallsiftError(
             f"A campaign ranks by {option('metric')} or by {option('round')}, not both."
         )
     with blocking_lock(catalogue.folder, "campaigns"):
-        alike = [
+        matching = [
             each
             for each in campaigns.every(catalogue)
             if set(each.targets) == set(targets) and _identity(each.options) == _identity(options)
             if (fold(each.name) == fold(name) if name else not each.closed)
         ]
-        found = alike[-1] if alike else _create(catalogue, targets, options, name, cluster)
+        found = matching[-1] if matching else _create(catalogue, targets, options, name, cluster)
         options = replace(found.options, metric=options.metric or found.options.metric)
         campaign = replace(found, options=options, team=team or found.team)
         campaigns.update(catalogue, campaign)
@@ -62,6 +71,7 @@ def _create(
     name: str | None,
     cluster: Cluster | None,
 ) -> Campaign:
+    """Store a new campaign, with its list of questions if its plan fixes one."""
     states = target_states(catalogue, targets, options.round, cluster)
     grouping = divide(catalogue, options.selection, options.per)
     grouping.announce()

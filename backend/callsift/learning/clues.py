@@ -39,16 +39,20 @@ def adjacent(state: TargetState, ids: Integers) -> Integers:
 
 
 def _likenesses(state: TargetState, candidates: Integers, queued: Integers) -> Clues:
+    """Return the clues that compare candidates with examples, labels and queued clips."""
     archive = state.archive
 
     def directions(embeddings: Floats) -> Floats:
         return unit_length(centred(archive, embeddings) + 1e-12)
 
-    positives, negatives = (state.newest(kind, _LABELS_OF_A_KIND) for kind in (True, False))
+    positives = state.newest(is_target=True, count=_LABELS_OF_A_KIND)
+    negatives = state.newest(is_target=False, count=_LABELS_OF_A_KIND)
     stored = archive.rows(np.concatenate([positives, negatives, candidates])).embeddings()
-    units = directions(np.vstack([state.example_embeddings, stored]))
-    calls, first = len(state.examples) + len(positives), len(units) - len(candidates)
-    cosines = units @ units.T
+    # The rows are the examples, the positives, the negatives and then the candidates.
+    vectors = directions(np.vstack([state.example_embeddings, stored]))
+    first_negative = len(state.examples) + len(positives)
+    first_candidate = len(vectors) - len(candidates)
+    cosines = vectors @ vectors.T
     np.fill_diagonal(cosines, -1)
     nearest = np.sort(cosines, axis=1)[:, -_NEIGHBOURS:]
 
@@ -56,30 +60,35 @@ def _likenesses(state: TargetState, candidates: Integers, queued: Integers) -> C
     links = np.where(cosines >= nearest[:, :1], np.maximum(cosines, 0) ** 3, 0)
     links = np.maximum(links, links.T)
     degrees = np.sqrt(links.sum(axis=1) + 1e-9)
-    links = (links / degrees / degrees[:, None])[first:]
-    spread = (np.arange(len(units)) < calls).astype(np.float32)
+    links = (links / degrees / degrees[:, None])[first_candidate:]
+    spread = (np.arange(len(vectors)) < first_negative).astype(np.float32)
     for _ in range(10):
-        spread[first:] = 0.8 * links @ spread
+        spread[first_candidate:] = 0.8 * links @ spread
 
-    waiting = directions(archive.rows(queued[-_LABELS_OF_A_KIND:]).embeddings())
-    like_a_negative = cosines[first:, calls:first].max(axis=1, initial=0)
-    like_a_queued_clip = (units[first:] @ waiting.T).max(axis=1, initial=0)
+    queued_vectors = directions(archive.rows(queued[-_LABELS_OF_A_KIND:]).embeddings())
+    like_a_negative = cosines[first_candidate:, first_negative:first_candidate].max(
+        axis=1, initial=0
+    )
+    like_a_queued_clip = (vectors[first_candidate:] @ queued_vectors.T).max(axis=1, initial=0)
     return {
-        "like an example": cosines[first:, : len(state.examples)].max(axis=1),
-        "like the positives": cosines[first:, :calls].mean(axis=1),
+        "like an example": cosines[first_candidate:, : len(state.examples)].max(axis=1),
+        "like the positives": cosines[first_candidate:, :first_negative].mean(axis=1),
         "like a negative": like_a_negative,
         "like a queued clip": like_a_queued_clip,
         "like a negative or a queued clip": np.maximum(like_a_negative, like_a_queued_clip),
-        "linked to positives": spread[first:],
-        "crowded": nearest[first:].mean(axis=1),  # A common sound is near everything.
+        "linked to positives": spread[first_candidate:],
+        "crowded": nearest[first_candidate:].mean(axis=1),  # A common sound is near everything.
     }
 
 
 def _context(state: TargetState, candidates: Integers, queued: Integers) -> Clues:
-    archive, beside = state.archive, adjacent(state, candidates)
-    held = archive.holds(beside.ravel()).reshape(beside.shape)
-    trio = np.column_stack([candidates, np.where(held, beside, candidates[:, None])])
-    scores = state.scorer().merits(archive.rows(trio.ravel())).reshape(trio.shape)
+    """Return the clues that come from scores, adjacent segments, recordings and sites."""
+    archive = state.archive
+    beside = adjacent(state, candidates)
+    is_embedded = archive.holds(beside.ravel()).reshape(beside.shape)
+    # Each row is a candidate and its two neighbours. It stands in for any that is not embedded.
+    triples = np.column_stack([candidates, np.where(is_embedded, beside, candidates[:, None])])
+    scores = state.scorer().merits(archive.rows(triples.ravel())).reshape(triples.shape)
     scores = (scores - state.fit().even_odds) / SLOPE
     signs = state.signs(beside.ravel()).reshape(beside.shape)
     positives = state.ids[state.is_target]
@@ -87,7 +96,8 @@ def _context(state: TargetState, candidates: Integers, queued: Integers) -> Clue
     def is_in_a_recording_of(ids: Integers) -> Floats:
         return np.isin(candidates // IDS_A_RECORDING, ids // IDS_A_RECORDING).astype(np.float32)
 
-    sites, heard_at = archive.sites(candidates), archive.sites(np.append(state.ids, queued))
+    sites = archive.sites(candidates)
+    asked_sites = archive.sites(np.append(state.ids, queued))
     return {
         "score": scores[:, 0],
         "adjacent scores": scores[:, 1:].mean(axis=1),
@@ -95,6 +105,7 @@ def _context(state: TargetState, candidates: Integers, queued: Integers) -> Clue
         "recording has a positive": is_in_a_recording_of(positives),
         "recording is found or queued": is_in_a_recording_of(np.append(positives, queued)),
         "site's share of the questions": np.asarray(
-            np.bincount(heard_at, minlength=sites.max() + 1)[sites] / len(heard_at), np.float32
+            np.bincount(asked_sites, minlength=sites.max() + 1)[sites] / len(asked_sites),
+            np.float32,
         ),
     }

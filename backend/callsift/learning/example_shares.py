@@ -14,7 +14,8 @@ from callsift.core.units import Floats, Integers
 from callsift.learning.state import TargetState
 from callsift.ranking.scorers import Scorer
 
-_SURE_SHARE = 2 / 3  # Each example gets this much of an equal share, and the rest goes by merit.
+# Each example gets this much of an equal share, and the rest goes by merit.
+_GUARANTEED_SHARE = 2 / 3
 _RECENT = 300  # Shares are of this many questions, so an example that comes late soon catches up.
 _SEARCHED_AT_ONCE = 3  # Each example that is searched for costs a dot product a segment.
 
@@ -31,48 +32,52 @@ class ExampleShares:
     def __init__(self, state: TargetState, asked: Integers, metric: Metric | None) -> None:
         self._state = state
         self._metric = metric
-        self._asked = len(asked)
-        self._counts = self._count(asked[-_RECENT:])
-        self._has_positive = self._count(state.newest(True, _RECENT)) > 0
+        self._asked_count = len(asked)
+        self._counts = self._count_by_example(asked[-_RECENT:])
+        self._has_positive = self._count_by_example(state.newest(is_target=True, count=_RECENT)) > 0
 
     def scorers(self) -> list[Scorer]:
         """Return a scorer of nearness for each of the examples that are furthest behind."""
         if len(self._counts) == 1:
             return []
-        # Examples that are due take turns, for one that is nobody's nearest is always due.
+        # The due examples take turns, because one that is no segment's nearest is always due.
         behind = np.argsort(self._counts, kind="stable")
         due = self._due(self._counts)
-        behind[: len(due)] = np.roll(due, -self._asked)
-        each = self._state.nearness(self._metric).split()
-        return [each[example] for example in behind[:_SEARCHED_AT_ONCE]]
+        behind[: len(due)] = np.roll(due, -self._asked_count)
+        by_example = self._state.nearness(self._metric).split()
+        return [by_example[example] for example in behind[:_SEARCHED_AT_ONCE]]
 
-    def order(self, ids: Integers, priorities: Floats, if_unfound: Floats) -> Iterator[int]:
-        """Yield the places of candidates by priority, but let an example that is due go first.
+    def order(self, ids: Integers, priorities: Floats, search_priorities: Floats) -> Iterator[int]:
+        """Yield indices into `ids` by priority, but let an example that is due go first.
 
         Args:
-            ids: The candidates.
-            priorities: A value for each, and the highest goes first.
-            if_unfound: The priorities that are used in the turn of an example with no positive.
+            ids: (candidates,), the segments to put in order.
+            priorities: (candidates,), of which the highest goes first.
+            search_priorities: (candidates,), used in the turn of an example with no positive.
         """
-        owners, counts = self._state.nearest_examples(ids, self._metric), self._counts.copy()
+        owners = self._state.nearest_examples(ids, self._metric)
+        counts = self._counts.copy()
         overall = deque(np.argsort(-priorities, kind="stable").tolist())
-        in_turn = np.argsort(-np.where(self._has_positive[owners], priorities, if_unfound))
-        own = {each: deque(in_turn[owners[in_turn] == each].tolist()) for each in set(owners)}
+        in_turn = np.argsort(-np.where(self._has_positive[owners], priorities, search_priorities))
+        by_example = {
+            example: deque(in_turn[owners[in_turn] == example].tolist()) for example in set(owners)
+        }
         while overall:
-            due = [own[each] for each in self._due(counts) if own.get(each)]
-            place = due[0][0] if due and len(counts) > 1 else overall[0]
-            overall.remove(place)
-            own[owners[place]].remove(place)
-            counts[owners[place]] += 1
-            yield place
+            due = [by_example[example] for example in self._due(counts) if by_example.get(example)]
+            index = due[0][0] if due and len(counts) > 1 else overall[0]
+            overall.remove(index)
+            by_example[owners[index]].remove(index)
+            counts[owners[index]] += 1
+            yield index
 
-    def _count(self, ids: Integers) -> Integers:
+    def _count_by_example(self, ids: Integers) -> Integers:
+        """Count, for each example, the segments in `ids` that are nearest to it."""
         owners = self._state.nearest_examples(ids[self._state.archive.holds(ids)], self._metric)
         return np.bincount(owners, minlength=len(self._state.examples))
 
     @staticmethod
     def _due(counts: Integers) -> Integers:
         """List the examples that are short of their share, the furthest behind first."""
-        share = _SURE_SHARE * (counts.sum() + 1) / len(counts)
+        share = _GUARANTEED_SHARE * (counts.sum() + 1) / len(counts)
         behind = np.argsort(counts, kind="stable")
         return np.asarray(behind[counts[behind] + 0.5 < share])

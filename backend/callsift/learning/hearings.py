@@ -16,7 +16,7 @@ from callsift.learning.state import TargetState
 
 # Second hearings take a small share of the questions until they begin to catch slips.
 _LEAST_SHARE, _GREATEST_SHARE = 1 / 20, 1 / 3
-_EARNED_BY_A_SLIP = 5
+_EARNED_BY_A_SLIP = 5  # Each slip that is caught allows this many more hearings.
 
 # A label is disputed if its held-out score is this far on the wrong side of the threshold. Most
 # slips are a yes to something else, because most clips are something else.
@@ -27,6 +27,8 @@ _FRESH_IN_MIND = 4  # The clips of this many verdicts are not asked again yet.
 
 @dataclass(frozen=True)
 class Hearing:
+    """A further hearing that is due on a segment. The first hearing has the number 1."""
+
     segment: Segment
     number: int
     is_too_soon: bool  # The annotator may still remember the last one.
@@ -62,13 +64,17 @@ def due(
 
 
 def _is_tie(answers: list[Answer]) -> bool:
-    """After a skip or an unsure, the clip is beyond settling here and is left for a review."""
+    """Say whether the answers are half yes and half no, with nothing else among them.
+
+    After a skip or an unsure, the clip is beyond settling here and is left for a review.
+    """
     return 2 * answers.count(Answer.POSITIVE) == 2 * answers.count(Answer.NEGATIVE) == len(answers)
 
 
 def _has_question_to_spare(
     state: TargetState, answers: Mapping[Segment, list[Answer]], awaited: Mapping[Segment, int]
 ) -> bool:
+    """Say whether one more hearing would keep further hearings within their share of questions."""
     in_campaigns = [verdict for verdict in state.verdicts if verdict.campaign]
     repeats = [verdict.segment for verdict in in_campaigns if verdict.hearing > 1]
     slips = sum({Answer.POSITIVE, Answer.NEGATIVE} <= set(answers[each]) for each in set(repeats))

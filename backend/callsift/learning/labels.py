@@ -19,7 +19,11 @@ def latest_opinions(verdicts: Iterable[Verdict]) -> list[Verdict]:
 
 
 def resolve(verdicts: Iterable[Verdict]) -> Labels:
-    """The majority of the reviewers if there are any, and else of all. A tie is `unsure`."""
+    """Return the label of each segment that has a verdict.
+
+    It is the majority of the reviewers if there are any, and else of everyone. A tie is `unsure`.
+    """
+    # The key says whether the votes are from a review.
     margins: dict[bool, Counter[Segment]] = {False: Counter(), True: Counter()}
     for verdict in latest_opinions(verdicts):
         margins[verdict.overrides][verdict.segment] += _VOTES[verdict.answer]
@@ -31,9 +35,15 @@ def resolve(verdicts: Iterable[Verdict]) -> Labels:
 
 @dataclass(frozen=True)
 class Agreement:
-    """Given that one person said yes (or no), how often another did (Cicchetti & Feinstein 1990).
+    """How often a second person gave the same yes, or the same no (Cicchetti & Feinstein 1990).
 
     The two are kept apart because, with a rare call, overall agreement is high whatever people do.
+
+    Attributes:
+        pairs: The number of pairs of yes-or-no verdicts on the same target and segment.
+        positive: Given that one person said yes, how often the other did, from 0 to 1. It is None
+            if no pair holds a yes.
+        negative: The same, for no.
     """
 
     pairs: int
@@ -44,8 +54,13 @@ class Agreement:
 def agreement(
     verdicts_by_target: Iterable[list[Verdict]], annotator: str | None = None
 ) -> Agreement:
-    """Over all pairs of yes-or-no verdicts on a segment, or the pairs with this annotator."""
-    pairs: Counter[int] = Counter()  # by how many of the two are positive
+    """Measure agreement over the pairs of yes-or-no verdicts that are on the same segment.
+
+    Args:
+        verdicts_by_target: A list of verdicts for each target.
+        annotator: Count only the pairs that include this person.
+    """
+    pairs: Counter[int] = Counter()  # The key is how many of the two are positive.
     for verdicts in verdicts_by_target:
         by_segment = defaultdict(list)
         for verdict in latest_opinions(verdicts):
@@ -59,7 +74,11 @@ def agreement(
             if annotator in (None, pair[0].annotator, pair[1].annotator)
         )
 
-    def specific(both: int) -> float | None:
-        return round(2 * both / (2 * both + pairs[1]), 4) if both or pairs[1] else None
+    def specific_agreement(agreeing: int) -> float | None:
+        return round(2 * agreeing / (2 * agreeing + pairs[1]), 4) if agreeing or pairs[1] else None
 
-    return Agreement(pairs.total(), specific(pairs[2]), specific(pairs[0]))
+    return Agreement(
+        pairs=pairs.total(),
+        positive=specific_agreement(pairs[2]),
+        negative=specific_agreement(pairs[0]),
+    )

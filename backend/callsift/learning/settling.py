@@ -46,32 +46,46 @@ def record(
         pool: The part of the archive that the campaign covers.
         abandoned: Says whether to give up, as callsift is stopping.
     """
-    ours = [v.id for v in state.verdicts if v.campaign == campaign.id and v.answer in VERDICTS]
-    if len(ours) < WINDOW:
+    verdict_ids = [
+        verdict.id
+        for verdict in state.verdicts
+        if verdict.campaign == campaign.id and verdict.answer in VERDICTS
+    ]
+    if len(verdict_ids) < WINDOW:
         return
-    now = state.round.number, state.verdicts[-1].id
+    round_number = state.round.number
+    last_verdict = state.verdicts[-1].id
     stored = table_changes.get(catalogue, campaign, state.target)
-    if stored and (stored.round, stored.last_verdict) == now:
+    if stored and (stored.round, stored.last_verdict) == (round_number, last_verdict):
         return
     to_settle = verdicts_to_settle(stored.detections if stored else 0)
-    earlier = [_before(catalogue, state, ours[-count:][0]) for count in (WINDOW, to_settle)]
-    states = [state, *(then for then, _ in earlier)]
+    earlier = [_before(catalogue, state, verdict_ids[-count:][0]) for count in (WINDOW, to_settle)]
+    states = [state, *(earlier_state for earlier_state, _ in earlier)]
     scorers = [recogniser(state.round), *(scorer for _, scorer in earlier)]
 
-    detections, changed, in_either = 0, np.zeros(2), np.zeros(2)
+    detections = 0
+    changed, in_either = np.zeros(2), np.zeros(2)  # Each has a count for each earlier table.
     pool = state.archive.searchable(pool)
     for block, scores in scan.scored(state.archive, pool, Scorer.joined(scorers), threads=1):
         if abandoned():
             return
         ids = block.ids
-        tables = np.array([is_detected(each, ids, scores[:, n]) for n, each in enumerate(states)])
+        tables = np.array(
+            [is_detected(each, ids, scores[:, column]) for column, each in enumerate(states)]
+        )
         detections += int(tables[0].sum())
         changed += (tables[0] ^ tables[1:]).sum(axis=1)
         in_either += (tables[0] | tables[1:]).sum(axis=1)
     recent_share, longer_share = (changed / np.maximum(in_either, 1)).tolist()
-    is_steady = len(ours) >= to_settle and max(recent_share, longer_share) < _STEADY_SHARE
+    is_steady = len(verdict_ids) >= to_settle and max(recent_share, longer_share) < _STEADY_SHARE
     is_settled = is_steady and state.round.is_threshold_placed
-    change = TableChange(*now, detections, recent_share, is_settled)
+    change = TableChange(
+        round=round_number,
+        last_verdict=last_verdict,
+        detections=detections,
+        share=recent_share,
+        is_settled=is_settled,
+    )
     table_changes.put(catalogue, campaign, state.target, change)
 
 

@@ -47,7 +47,13 @@ def simulate(
             tasks.mark_opened(catalogue, task.key)
             top_up()
             answer = judge(task.question)
-            annotation = Annotation(1, annotator, answer, datetime.now(UTC).isoformat(), None)
+            annotation = Annotation(
+                id=1,
+                annotator=annotator,
+                answer=answer,
+                given_at=datetime.now(UTC).isoformat(),
+                seconds_spent=None,
+            )
             verdicts.reconcile(catalogue, task.key, 1, [annotation], overrides=plan.overrides)
             queue.rerank([task.question.target])
             queue.catch_up()

@@ -13,7 +13,7 @@ from callsift.store import tasks, verdicts
 
 log = logging.getLogger(__name__)
 
-_SPARES_AN_ANNOTATOR = 2
+_SPARES_PER_ANNOTATOR = 2
 SPARES_OF_A_LIST = 10  # Spare tasks cost nothing if verdicts do not change the ranking.
 
 
@@ -46,10 +46,15 @@ class TaskSupply:
         self._has_run_out = False
 
     def wanted(self, active: int, at_least: int = 0) -> int:
-        """Return how many spares to keep while this many annotators are at work."""
+        """Return how many spare tasks to keep.
+
+        Args:
+            active: The number of annotators who are at work.
+            at_least: The caller's own minimum.
+        """
         people = max(active, self._plan.campaign.team.annotators)
-        of_a_list = 0 if self._plan.adapts else SPARES_OF_A_LIST
-        return max(_SPARES_AN_ANNOTATOR * people, of_a_list, at_least)
+        for_a_fixed_ranking = 0 if self._plan.adapts else SPARES_OF_A_LIST
+        return max(_SPARES_PER_ANNOTATOR * people, for_a_fixed_ranking, at_least)
 
     def is_low(self, wanted: int) -> bool:
         """Say whether under half of the wanted spares are left."""
@@ -66,26 +71,28 @@ class TaskSupply:
         """
         self._call_off_stranded_hearings(active)
         created = tasks.count(self._catalogue, self._project)
-        is_new = created == len(tasks.waiting(self._catalogue, self._project))
+        is_unstarted = created == len(tasks.waiting(self._catalogue, self._project))
         spares = tasks.spares(self._catalogue, self._project)
-        missing = max(wanted, self._plan.seeds if is_new else 0) - spares
+        missing = max(wanted, self._plan.seeds if is_unstarted else 0) - spares
         can_wait = missing > 0 and self._plan.adapts and not self.is_low(wanted)
         self._queue.wait(patience if can_wait or patience is None else 0)
         for number in range(created, created + missing):
             question = self._next_question(number)
-            while question and self._reopened_for_another(question, active):
+            while question and self._try_to_reopen(question, active):
                 question = self._next_question(number)
             if not question:
                 return
             opinions = self._plan.campaign.team.opinions(number) if question.hearing == 1 else 1
-            self._publish(tasks.create(self._catalogue, self._project, question, opinions))
+            task = tasks.create(self._catalogue, self._project, question, opinions)
+            self._publish(task)
 
-    def _reopened_for_another(self, question: Question, active: Set[str]) -> bool:
-        """Give a further hearing to someone who has not heard the clip, if they are at work.
+    def _try_to_reopen(self, question: Question, active: Set[str]) -> bool:
+        """Reopen an answered task for a further hearing, and say whether that was done.
 
-        Label Studio cannot assign a task, but it never serves one to the same person twice.
+        It is done only if someone who has not heard the clip is at work. Label Studio cannot
+        assign a task to them, but it never serves one to the same person twice.
         """
-        if question.hearing == 1 or not self._fresh_ears(question, active):
+        if question.hearing == 1 or not self._who_has_not_heard(question, active):
             return False
         if not (task := tasks.answered(self._catalogue, self._project, question)):
             return False
@@ -96,15 +103,21 @@ class TaskSupply:
     def _call_off_stranded_hearings(self, active: Set[str]) -> None:
         """Let those who are still at work have the hearings that waited for someone who left."""
         for task in tasks.reopened(self._catalogue, self._project) if active else []:
-            if not self._fresh_ears(task.question, active):
+            if not self._who_has_not_heard(task.question, active):
                 self._set_opinions(task, task.answers)
                 tasks.call_off_hearing(self._catalogue, task)
                 self._queue.rerank([task.question.target], rescan=False)
 
-    def _fresh_ears(self, question: Question, active: Set[str]) -> Set[str]:
+    def _who_has_not_heard(self, question: Question, active: Set[str]) -> Set[str]:
+        """Return the active annotators who have not answered on this question's segment."""
         return active - set(verdicts.hearers(self._catalogue, question.target, question.segment))
 
     def _next_question(self, number: int) -> Question | None:
+        """Take a question from the target whose turn it is, or else from the next that has one.
+
+        Args:
+            number: How many tasks came before this one in the project.
+        """
         campaign = self._plan.campaign
         first = number // self._plan.turn if self._plan.turn else 0
         for offset in range(len(campaign.targets)):

@@ -25,6 +25,8 @@ _HARD_QUANTILE, _HARD_WITHIN = 0.95, 0.1
 
 @dataclass(frozen=True)
 class Threshold:
+    """A recogniser's threshold. Unless it `is_placed`, there were too few labels to trust it."""
+
     even_odds: float  # This is the score at which a segment is as likely the call as not.
     score: float  # This is where detections begin.
     is_placed: bool

@@ -50,6 +50,7 @@ class Fit:
 
 
 def centred(archive: Archive, embeddings: Floats) -> Floats:
+    """Return embeddings at unit length, less the archive's mean."""
     return unit_length(embeddings) - archive.mean
 
 
@@ -81,7 +82,7 @@ def train(
     # The archive's mean is a weak negative too, so that there are two classes in any archive.
     kinds = labelled, weak, centred(archive, examples), np.zeros_like(examples[:1])
     sizes = [len(kind) for kind in kinds]
-    scale = _evening_out(typical)
+    scale = _dimension_scales(typical)
     features = np.ones((sum(sizes), len(scale) + 1), np.float32)  # The last column is the bias.
     np.multiply(np.vstack(kinds), scale, out=features[:, :-1])
     signs = np.repeat(np.array([-1, -1, 1, -1], np.float32), sizes)
@@ -90,6 +91,7 @@ def train(
     is_weak = np.repeat([False, True, False, False], sizes)
 
     def fit_to(used: NDArray[np.bool]) -> tuple[Floats, Floats, threshold.Threshold]:
+        """Return the weights, the labels' held-out scores and the threshold from these rows."""
         samples = features[used], signs[used], costs[used]
         weights = _linear_svm(*samples)
         held_out = threshold.held_out_scores(*samples, weights)[: len(ids)]
@@ -122,7 +124,7 @@ def _linear_svm(features: Floats, signs: Floats, costs: Floats) -> Floats:
     return np.asarray(svm.coef_[0], np.float32)
 
 
-def _evening_out(typical: Floats) -> Floats:
+def _dimension_scales(typical: Floats) -> Floats:
     """Return a factor for each dimension, so that the busiest do not drown the rest."""
     spread = np.linalg.norm(typical, axis=0) + 1e-6
     scale = 1 / (spread + spread.mean() / 5)
@@ -136,7 +138,10 @@ def _within_limit(
     is_target: NDArray[np.bool],
     rng: np.random.Generator,
 ) -> tuple[Integers, NDArray[np.bool]]:
-    """Of too many labels, keep random positives and the negatives that are most like them."""
+    """Return the labels to train on, and which of them are positive.
+
+    If there are too many, it keeps random positives and the negatives that are most like them.
+    """
     positives, negatives = ids[is_target], ids[~is_target]
     if len(positives) > _MOST_OF_A_KIND:
         positives = rng.choice(positives, _MOST_OF_A_KIND, replace=False)

@@ -25,10 +25,12 @@ from callsift.store.pool import Pool
 
 _DEFAULT_SIZE, _SMALLEST_SIZE = 300, 50
 _FEWEST_A_STRATUM = 10
-_EXACT_RANKS = 50_000  # below these, strata are bounded by the quantiles of a sample
+_EXACT_RANKS = 50_000  # Beyond this rank, strata are bounded by the quantiles of a sample.
 
 
 class Audit(FrozenPlan):
+    """The plan that checks a stratified random sample blind, to estimate precision and recall."""
+
     takes = ("size", "round", "metric")
     origin = "from an audit, which favours high scores"
     method = (
@@ -63,34 +65,49 @@ PLAN = Audit
 def _draw(
     state: TargetState, pool: Pool, options: PlanOptions
 ) -> tuple[list[Stratum], list[Question]]:
-    archive, scorer, size = state.archive, scorer_for(state, options), options.size or 0
+    """Draw one target's sample, and return its strata and its questions in random order.
+
+    The segments that are labelled already make a stratum of their own, which is taken whole.
+    """
+    archive = state.archive
+    scorer = scorer_for(state, options)
+    size = options.size or 0
     rng = np.random.default_rng([SEED, state.target.id, len(state.verdicts)])
     pool = archive.searchable(pool)
     labelled = np.unique(archive.ids(state.labels))
     labelled = labelled[pool.groups_of(labelled) >= 0]
-    rest = without_segments(pool, labelled, 0)
+    rest = without_segments(pool, labelled, reach=0)
 
     lowest = _lowest_merits(archive, rest, scorer, size, rng)
     sizes, candidates = _candidates(archive, rest, scorer, lowest, size, rng)
     drawn = allocation(sizes, size)
     chosen = candidates[np.flatnonzero(candidates.ranks < drawn[candidates.groups])]
     strata = [
-        Stratum(number, float(lowest[number]), int(sizes[number]), drawn[number] / sizes[number])
+        Stratum(
+            number=number,
+            lowest=float(lowest[number]),
+            segments=int(sizes[number]),
+            probability=drawn[number] / sizes[number],
+        )
         for number in np.flatnonzero(sizes).tolist()
     ]
     merits = scorer.merits(archive.rows(labelled)).max(axis=1)
     census = Ranking(labelled, merits, np.full(len(labelled), ALREADY_LABELLED))
-    strata.append(Stratum(ALREADY_LABELLED, -np.inf, len(labelled), 1))
+    strata.append(Stratum(ALREADY_LABELLED, lowest=-np.inf, segments=len(labelled), probability=1))
     shuffled = chosen[rng.permutation(len(chosen.ids))]
     questions = state.questions(shuffled, options.metric) + state.questions(census, options.metric)
     return strata, questions
 
 
 def rank_edges(segments: int, size: int) -> Integers:
-    """The ranks at which strata end, the last aside.
+    """Return the rank at which each stratum ends, except the last.
 
     Each is about twice as deep as the one before, so that a call of any rarity has several near
     its own numbers. They grow faster only if the sample is too small for so many.
+
+    Args:
+        segments: The number of segments that are ranked.
+        size: The number of segments in the sample.
     """
     first = max(_FEWEST_A_STRATUM, size // 15)
     if segments <= size:
@@ -98,12 +115,20 @@ def rank_edges(segments: int, size: int) -> Integers:
     doublings = np.log2(segments / first)
     count = int(min(round(doublings), size // (2 * _FEWEST_A_STRATUM)))
     steps = np.arange(count)
-    surplus = max(0, doublings - count) * (steps / count) ** 3  # it falls on the lowest strata
+    # The doublings that get no stratum of their own fall mostly on the lowest strata.
+    surplus = max(0, doublings - count) * (steps / count) ** 3
     return np.asarray(first * 2 ** (steps + surplus), np.int64)
 
 
 def allocation(sizes: Integers, size: int) -> Integers:
-    """Equal numbers, with what small strata cannot take shared among the rest."""
+    """Return how many segments to draw from each stratum, for a sample of `size` in all.
+
+    The strata get equal numbers, and what the small ones cannot take is shared among the rest.
+
+    Args:
+        sizes: (strata,), the number of segments in each.
+        size: The number of segments in the sample.
+    """
     drawn = np.zeros(len(sizes), np.int64)
     for place, stratum in enumerate(np.argsort(sizes, kind="stable")):
         drawn[stratum] = min(sizes[stratum], (size - drawn.sum()) // (len(sizes) - place))
@@ -113,6 +138,7 @@ def allocation(sizes: Integers, size: int) -> Integers:
 def _lowest_merits(
     archive: Archive, pool: Pool, scorer: Scorer, size: int, rng: Generator
 ) -> Floats:
+    """Return the lowest merit of each stratum, from the top one down."""
     edges = rank_edges(pool.size, size)
     [top] = scan.best(archive, pool, [scorer], _EXACT_RANKS)
     lowest = top.merits[edges[edges <= _EXACT_RANKS] - 1]
@@ -126,24 +152,29 @@ def _lowest_merits(
 def _candidates(
     archive: Archive, pool: Pool, scorer: Scorer, lowest: Floats, size: int, rng: Generator
 ) -> tuple[Integers, Ranking]:
-    """Each stratum's exact size, and up to `size` of its segments in random order."""
+    """Return each stratum's exact size, and up to `size` of its segments in random order.
+
+    Each segment draws a random lot, and each stratum keeps the segments with the lowest lots.
+    """
     sizes = np.zeros(len(lowest), np.int64)
-    held = Ranking(np.empty(0, np.int64), np.empty(0, np.float32), np.empty(0, np.int64))
+    kept = Ranking(np.empty(0, np.int64), np.empty(0, np.float32), np.empty(0, np.int64))
     lots: NDArray[np.float64] = np.empty(0)
     worst_lot = np.ones(len(lowest))
     for block, by_vector in scan.scored(archive, pool, scorer):
         merits = by_vector.max(axis=1)
-        strata, new_lots = np.searchsorted(-lowest, -merits), rng.random(len(merits))
+        strata = np.searchsorted(-lowest, -merits)
+        new_lots = rng.random(len(merits))
         sizes += np.bincount(strata, minlength=len(sizes))
-        if len(lucky := np.flatnonzero(new_lots < worst_lot[strata])):
-            pairs = zip(
-                (held.ids, held.merits, held.groups), (block.ids, merits, strata), strict=True
+        if len(entering := np.flatnonzero(new_lots < worst_lot[strata])):
+            kept = Ranking(
+                ids=np.concatenate([kept.ids, block.ids[entering]]),
+                merits=np.concatenate([kept.merits, merits[entering]]),
+                groups=np.concatenate([kept.groups, strata[entering]]),
             )
-            held = Ranking(*(np.concatenate([old, new[lucky]]) for old, new in pairs))
-            lots = np.concatenate([lots, new_lots[lucky]])
-            order = np.lexsort((lots, held.groups))
-            order = order[held[order].ranks < size]
-            held, lots = held[order], lots[order]
-            is_last = held.ranks == size - 1
-            worst_lot[held.groups[is_last]] = lots[is_last]
-    return sizes, held
+            lots = np.concatenate([lots, new_lots[entering]])
+            order = np.lexsort((lots, kept.groups))
+            order = order[kept[order].ranks < size]
+            kept, lots = kept[order], lots[order]
+            is_last = kept.ranks == size - 1
+            worst_lot[kept.groups[is_last]] = lots[is_last]
+    return sizes, kept

@@ -1,4 +1,4 @@
-"""What every plan does."""
+"""The base class of plans, which is all that the rest of callsift knows about them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
@@ -18,8 +18,10 @@ from callsift.store.pool import Pool
 
 @dataclass(frozen=True)
 class Progress:
+    """How far a plan has come, as counts and as a summary for users."""
+
     done: int
-    total: int | None  # None if the plan has no end
+    total: int | None  # It is None if the plan has no end.
     finished: bool
     summary: str
 
@@ -34,6 +36,9 @@ class FrozenList:
 
 class Plan(ABC):
     """The rule for what a campaign asks next.
+
+    After each round, `rank` lists questions in the background. Whenever a task is needed, `choose`
+    picks one from the latest list.
 
     A plan is a function of the workspace's state, so it can be stopped anywhere. The rest of
     callsift learns how to treat it from the attributes below, and never from its name.
@@ -71,7 +76,10 @@ class Plan(ABC):
 
     @classmethod
     def defining(cls, options: PlanOptions) -> PlanOptions:
-        """Drop a metric that only chooses the first clips, as it makes no other campaign."""
+        """Return the options that tell one campaign from another.
+
+        Unless the list is frozen, a metric only chooses the first clips, so it is dropped.
+        """
         return options if cls.is_frozen else replace(options, metric=None)
 
     @classmethod
@@ -90,13 +98,24 @@ class Plan(ABC):
 
     @abstractmethod
     def rank(self, state: TargetState, pool: Pool) -> list[Question]:
-        """The next questions, in order. It may be slow. `pool` is where to look."""
+        """Return a target's next questions, in the order in which to ask them. This may be slow.
+
+        Args:
+            state: The target, trained already unless the plan `is_frozen`.
+            pool: The segments to look among, which may be only a shortlist.
+        """
 
     @abstractmethod
-    def progress(self) -> Progress: ...
+    def progress(self) -> Progress:
+        """Work out from the workspace how far the campaign has come."""
 
     def choose(self, target: Target, ready: Iterator[Question]) -> Question | None:
-        """Quickly, from a ranking that may be a verdict or two old."""
+        """Pick the question to ask now, or None if there is none. This must be quick.
+
+        Args:
+            target: The target whose turn it is.
+            ready: The unasked questions from `rank`, which may be a verdict or two old.
+        """
         return next(ready, None)
 
     def shortlist_scorers(self, state: TargetState) -> list[Scorer]:
@@ -108,19 +127,22 @@ class Plan(ABC):
 
     @property
     def grouping(self) -> Grouping:
+        """The campaign's selection of the archive, divided into its groups."""
         self._grouping = self._grouping or divide(
             self.catalogue, self.options.selection, self.options.per
         )
         return self._grouping
 
     def regroup(self) -> None:
-        """After recordings or sites have changed."""
+        """Forget the grouping, because recordings or sites may have changed."""
         self._grouping = None
 
     def asked(self, target: Target) -> list[Segment]:
+        """List the segments whose tasks this plan will not repeat, oldest first."""
         return tasks.asked(self.catalogue, target, self._scope)
 
     def is_asked(self, question: Question) -> bool:
+        """Say whether a question has a task already. If the plan `adapts`, an overlap counts."""
         recording, start_us, _ = question.segment
         near_us = self._framing.length_us if self.adapts else 1
         starts = start_us - near_us + 1, start_us + near_us
@@ -128,10 +150,10 @@ class Plan(ABC):
 
     @property
     def _scope(self) -> Campaign | None:
-        """Whose tasks it will not repeat."""
+        """The campaign whose tasks the plan will not repeat, or None for those of any campaign."""
         return self.campaign
 
 
 def without_segments(pool: Pool, ids: Integers, reach: int) -> Pool:
-    """Less these segments and all that overlap them."""
+    """Return a pool without these segments, or any within `reach` segments of one of them."""
     return pool.without(ids - reach, ids + reach + 1)

@@ -16,6 +16,8 @@ from callsift.ranking.groups import Grouping
 
 
 class Best(FrozenPlan):
+    """The plan that checks a fixed number of the best segments in every group."""
+
     takes = ("per", "top", "round", "metric")
     origin = "chosen as the best of their groups"
     method = "The best segments of a frozen ranking ({options}) were checked in shuffled order."
@@ -33,7 +35,10 @@ class Best(FrozenPlan):
     def freeze(
         cls, states: Sequence[TargetState], grouping: Grouping, options: PlanOptions
     ) -> FrozenList:
-        """Shuffle each target's list, so that tiredness and expectation fall on all sites alike."""
+        """List each group's best segments, and shuffle each target's list.
+
+        The shuffle makes tiredness and expectation fall on all sites alike.
+        """
         lists: dict[Target, list[Question]] = {state.target: [] for state in states}
         for found in find(states, grouping, options):
             for question in found.state.questions(found.ranking, options.metric):

@@ -23,10 +23,12 @@ from callsift.store.pool import Pool
 
 _POSITIVES_TO_HUNT = 3
 _DRY_SPELL = 10  # After this many clips with no positive, every second question looks elsewhere.
-_MOST_TARGETS_IN_FULL = 3
+_MOST_TARGETS_IN_FULL = 3  # With more targets, the summary gives no advice for each.
 
 
 class Build(OpenEndedPlan):
+    """The plan that teaches a recogniser, until its table of detections has settled."""
+
     origin = "chosen to teach the recogniser"
     method = (
         "Segments near the recogniser's threshold were checked, with retraining after each "
@@ -38,25 +40,26 @@ class Build(OpenEndedPlan):
             return super().candidate_scorer(state)
         return doubt(state.round, around=state.fit().even_odds)
 
-    def priorities(self, state: TargetState, found: Clues) -> Floats:
+    def priorities(self, state: TargetState, candidate_clues: Clues) -> Floats:
         recent = state.answered[-_DRY_SPELL:]
         is_dry = len(recent) == _DRY_SPELL and not (state.signs(recent) > 0).any()
         if is_dry and len(state.verdicts) % 2:
-            return acquisition.searching(found)
+            return acquisition.searching(candidate_clues)
         if _is_hunting(state):
-            return super().priorities(state, found)
-        return acquisition.teaching(found)
+            return super().priorities(state, candidate_clues)
+        return acquisition.teaching(candidate_clues)
 
     def shortlist_scorers(self, state: TargetState) -> list[Scorer]:
         near_threshold = [] if _is_hunting(state) else [self.candidate_scorer(state)]
         return near_threshold + super().shortlist_scorers(state)
 
     def rank(self, state: TargetState, pool: Pool) -> list[Question]:
+        """Put the further hearings that are due first, or last if their clips are fresh in mind."""
         awaited = tasks.awaited(self.catalogue, state.target)
         due = hearings.due(state, awaited, self._may_ask_again(state))
-        now = [self._question(state, each) for each in due if not each.is_too_soon]
+        first = [self._question(state, each) for each in due if not each.is_too_soon]
         last = [self._question(state, each) for each in due if each.is_too_soon]
-        return now + super().rank(state, pool) + last
+        return first + super().rank(state, pool) + last
 
     def is_asked(self, question: Question) -> bool:
         if question.hearing == 1:
@@ -79,7 +82,9 @@ class Build(OpenEndedPlan):
             summary = self._advice(targets[0], changes[0])
         elif len(targets) <= _MOST_TARGETS_IN_FULL:
             pairs = zip(targets, changes, strict=True)
-            summary = "; ".join(f"for {t.name}, {self._advice(t, change)}" for t, change in pairs)
+            summary = "; ".join(
+                f"for {target.name}, {self._advice(target, change)}" for target, change in pairs
+            )
         else:
             summary = f"the tables of {settled} of {len(targets)} targets have settled"
             if settled == len(targets):
@@ -89,10 +94,10 @@ class Build(OpenEndedPlan):
                     f"; the most that one changed over its last {settling.WINDOW} verdicts is "
                     f"{max(shares):.0%}"
                 )
-        return Progress(done, None, settled == len(targets), summary)
+        return Progress(done, total=None, finished=settled == len(targets), summary=summary)
 
     def _advice(self, target: Target, change: TableChange | None) -> str:
-        """Say how far one target's table is, and what to do next."""
+        """Say how much one target's table is still changing, and what to do next."""
         if change is None:
             return f"after {settling.WINDOW} verdicts this will say how much the table is changing"
         labels = list(resolve(verdicts.standing(self.catalogue, target)).values())
@@ -111,6 +116,7 @@ class Build(OpenEndedPlan):
         return f"{news}, and has settled, so an audit is next: {audit}"
 
     def _may_ask_again(self, state: TargetState) -> Callable[[Segment], bool]:
+        """Return a function that says whether a segment may have a further hearing."""
         # Checking only those of an audit's verdicts that it disputes would flatter the recogniser.
         audits = campaigns.audited(self.catalogue, state.target)
         audited = {verdict.segment for verdict in state.verdicts if verdict.campaign in audits}
@@ -127,7 +133,7 @@ class Build(OpenEndedPlan):
 
     def _question(self, state: TargetState, hearing: hearings.Hearing) -> Question:
         ids = state.archive.ids([hearing.segment])
-        ranking = Ranking(ids, np.zeros(1, np.float32), np.zeros_like(ids))
+        ranking = Ranking(ids, merits=np.zeros(1, np.float32), groups=np.zeros_like(ids))
         [question] = state.questions(ranking, self.options.metric)
         return replace(question, hearing=hearing.number)
 
@@ -136,4 +142,5 @@ PLAN = Build
 
 
 def _is_hunting(state: TargetState) -> bool:
+    """Say whether the target has too few positives yet to ask near its threshold."""
     return bool(state.is_target.sum() < _POSITIVES_TO_HUNT)

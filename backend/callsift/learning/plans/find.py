@@ -11,19 +11,22 @@ _RECENT = 30  # The share of positives is given for this many clips.
 
 
 class Find(OpenEndedPlan):
+    """The plan that collects as many calls as it can, until its questions stop finding any."""
+
     origin = "chosen for their high scores as the recogniser learnt"
     method = "The likeliest unheard segments were checked, with retraining after each verdict."
 
     def progress(self) -> Progress:
-        done, found, recent, dry = 0, 0, 0, []
+        done, found, recent = 0, 0, 0
+        dry = []  # These targets have no positive among their recent clips.
         for target in self.campaign.targets:
-            labels, checked = (
-                resolve(verdicts.standing(self.catalogue, target)),
-                self.checked(target),
-            )
-            last = [labels[segment] == Answer.POSITIVE for segment in checked[-_RECENT:]]
-            done, found, recent = done + len(checked), found + sum(last), recent + len(last)
-            if len(last) == _RECENT and not any(last):
+            labels = resolve(verdicts.standing(self.catalogue, target))
+            checked = self.checked(target)
+            are_positive = [labels[segment] == Answer.POSITIVE for segment in checked[-_RECENT:]]
+            done += len(checked)
+            found += sum(are_positive)
+            recent += len(are_positive)
+            if len(are_positive) == _RECENT and not any(are_positive):
                 dry.append(target.name)
         summary = f"{found} of the last {counted(recent, 'clip')} positive" if done else "not begun"
         if dry:
@@ -31,7 +34,9 @@ class Find(OpenEndedPlan):
                 f"; labelling has stopped finding {quoted_list(dry)}, and an example of another "
                 "call type may find more"
             )
-        return Progress(done, None, len(dry) == len(self.campaign.targets), summary)
+        return Progress(
+            done, total=None, finished=len(dry) == len(self.campaign.targets), summary=summary
+        )
 
 
 PLAN = Find

@@ -21,32 +21,39 @@ class FrozenPlan(Plan):
 
     def __init__(self, catalogue: Catalogue, campaign: Campaign) -> None:
         super().__init__(catalogue, campaign)
-        self._list = cache(self._read_list)
+        self._questions_of = cache(self._read_questions)
 
     def rank(self, state: TargetState, pool: Pool) -> list[Question]:
         settled = state.labels.keys() | set(self.asked(state.target))
-        return [each for at, each in self._list(state.target).items() if at not in settled]
+        return [
+            each
+            for segment, each in self._questions_of(state.target).items()
+            if segment not in settled
+        ]
 
     def choose(self, target: Target, ready: Iterator[Question]) -> Question | None:
         return next((each for each in ready if not self._is_labelled(each)), None)
 
     def progress(self) -> Progress:
-        total, done, found, passed = 0, 0, 0, 0
+        total, done, found, passed_over = 0, 0, 0, 0
         for target in self.campaign.targets:
-            given, listed = verdicts.standing(self.catalogue, target), self._list(target).keys()
+            given = verdicts.standing(self.catalogue, target)
+            listed = self._questions_of(target).keys()
             labels: Labels = resolve(given)
-            ours = {verdict.segment for verdict in given if verdict.campaign == self.campaign.id}
+            answered_here = {
+                verdict.segment for verdict in given if verdict.campaign == self.campaign.id
+            }
             total += len(listed)
             done += len(listed & labels.keys())
             found += sum(labels.get(segment) == Answer.POSITIVE for segment in listed)
-            passed += len(ours - labels.keys())
+            passed_over += len(answered_here - labels.keys())
         summary = f"{done:,} of {counted(total, 'clip')} checked, {found:,} positive"
-        if passed:
-            summary += f", {passed:,} skipped or set aside"
-        return Progress(done, total, done + passed == total, summary)
+        if passed_over:
+            summary += f", {passed_over:,} skipped or set aside"
+        return Progress(done, total, finished=done + passed_over == total, summary=summary)
 
-    def _read_list(self, target: Target) -> dict[Segment, Question]:
-        """Two examples can have the same best segment, which is asked once."""
+    def _read_questions(self, target: Target) -> dict[Segment, Question]:
+        """Read a target's fixed list. A segment that is the best of two examples is asked once."""
         listed = campaigns.questions(self.catalogue, self.campaign, target)
         return {each.segment: each for each in listed if each.group != ALREADY_LABELLED}
 

@@ -19,57 +19,73 @@ from callsift.store.pool import Pool
 
 
 class Review(Plan):
+    """The plan that asks about doubtful labels again. Its verdicts override all others."""
+
     origin = "from a review"
     overrides = True
 
     def rank(self, state: TargetState, pool: Pool) -> list[Question]:
-        unsure, positives = self._doubts(state.verdicts)
+        unsure, positives = self._left_to_review(state.verdicts)
         ids = state.archive.ids([*unsure, *positives])
         [ranking] = scan.best(state.archive, pool.only(ids), [state.scorer()], len(ids) or 1)
-        # Positives first, so that the next best of a site is known before the queue runs out.
+        # Positives go first, so that the next best of a site is known before the queue runs out.
         return sorted(state.questions(ranking), key=lambda each: each.segment in unsure)
 
     def choose(self, target: Target, ready: Iterator[Question]) -> Question | None:
-        unsure, positives = self._doubts(verdicts.standing(self.catalogue, target))
-        busy = {positives.get(at) for at in tasks.queued(self.catalogue, target, self.campaign)}
-        wanted = unsure | {at for at, site in positives.items() if site not in busy}
+        """Pick the first clip that is unsure, or is a positive at a site with none waiting."""
+        unsure, positives = self._left_to_review(verdicts.standing(self.catalogue, target))
+        queued = tasks.queued(self.catalogue, target, self.campaign)
+        busy_sites = {positives.get(segment) for segment in queued}
+        wanted = unsure | {segment for segment, site in positives.items() if site not in busy_sites}
         return next((each for each in ready if each.segment in wanted), None)
 
     def progress(self) -> Progress:
         done, left = 0, 0
         for target in self.campaign.targets:
             given = verdicts.standing(self.catalogue, target)
-            unsure, positives = self._doubts(given)
-            done += len(
-                {
-                    v.segment
-                    for v in given
-                    if v.campaign == self.campaign.id and v.answer in VERDICTS
-                }
-            )
+            unsure, positives = self._left_to_review(given)
+            reviewed = {
+                verdict.segment
+                for verdict in given
+                if verdict.campaign == self.campaign.id and verdict.answer in VERDICTS
+            }
+            done += len(reviewed)
             left += len(unsure) + len(set(positives.values()))
-        summary = f"{counted(done, 'clip')} reviewed, {'at least ' * bool(left)}{left:,} to go"
-        return Progress(done, done + left, not left, summary)
+        to_go = f"at least {left:,}" if left else "0"
+        summary = f"{counted(done, 'clip')} reviewed, {to_go} to go"
+        return Progress(done, total=done + left, finished=not left, summary=summary)
 
-    def _doubts(self, given: list[Verdict]) -> tuple[set[Segment], dict[Segment, str]]:
-        """Unreviewed: the unsure, and the positives with their sites if none there is confirmed."""
+    def _left_to_review(self, given: list[Verdict]) -> tuple[set[Segment], dict[Segment, str]]:
+        """Return the unsure segments and the positives that no reviewer has answered yet.
+
+        Each positive comes with its site's name, and is left out if one there has been confirmed.
+        """
         labels = {
-            at: label
-            for at, label in resolve(given).items()
-            if label != Answer.NEGATIVE and not at.start_us % self._framing.step_us
+            segment: label
+            for segment, label in resolve(given).items()
+            if label != Answer.NEGATIVE and not segment.start_us % self._framing.step_us
         }
         sources = recordings.by_id(self.catalogue, (segment.recording for segment in labels))
         ids = np.fromiter(map(self._framing.id_of, labels), np.int64)
         sites = {
-            at: sources[at.recording].site.name
-            for at, group in zip(labels, self.grouping.pool.groups_of(ids), strict=True)
-            if group >= 0 and sources[at.recording].role == RecordingRole.ARCHIVE
+            segment: sources[segment.recording].site.name
+            for segment, group in zip(labels, self.grouping.pool.groups_of(ids), strict=True)
+            if group >= 0 and sources[segment.recording].role == RecordingRole.ARCHIVE
         }
-        seen = {v.segment for v in given if v.overrides}
-        confirmed = {sites[at] for at in seen & sites.keys() if labels[at] == Answer.POSITIVE}
-        unseen = sites.keys() - seen
-        unsure = {at for at in unseen if labels[at] == Answer.UNSURE}
-        return unsure, {at: sites[at] for at in unseen - unsure if sites[at] not in confirmed}
+        reviewed = {verdict.segment for verdict in given if verdict.overrides}
+        confirmed_sites = {
+            sites[segment]
+            for segment in reviewed & sites.keys()
+            if labels[segment] == Answer.POSITIVE
+        }
+        unreviewed = sites.keys() - reviewed
+        unsure = {segment for segment in unreviewed if labels[segment] == Answer.UNSURE}
+        positives = {
+            segment: sites[segment]
+            for segment in unreviewed - unsure
+            if sites[segment] not in confirmed_sites
+        }
+        return unsure, positives
 
 
 PLAN = Review
