@@ -1,1 +1,1 @@
-"""Everything that knows of Label Studio."""
+"""Everything that talks to Label Studio, or that Label Studio calls."""

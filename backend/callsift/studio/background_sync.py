@@ -1,6 +1,7 @@
-"""Keeping the verdicts given in the workspace's other projects.
+"""Reading the verdicts given in the projects of campaigns that are not being served.
 
-They are on the same server, so people can answer their waiting clips and correct old verdicts.
+Those projects are on the same server, so people can still answer their waiting clips and correct
+old verdicts.
 """
 
 import logging
@@ -26,19 +27,23 @@ _POLL_SECONDS = 5
 def syncing_other_campaigns(
     catalogue: Catalogue, client: Client, media: Media, served: Sequence[Campaign]
 ) -> Iterator[None]:
-    """All campaigns but these, now and at the end, and the open ones in between."""
+    """Read the verdicts of all campaigns but the `served` ones, for the length of a `with` block.
+
+    Each is read at the start and at the end. The open ones are also read every few seconds.
+    """
     readers = {
         campaign: VerdictReader(catalogue, client, campaign, project, media)
         for campaign in campaigns.every(catalogue)
         if campaign.id not in {each.id for each in served}
         if (project := find_project(catalogue, client, campaign))
     }
-    stopping, named = threading.Event(), set[Campaign]()
+    stopping = threading.Event()
+    warned_about: set[Campaign] = set()
 
     def read(chosen: Iterable[Campaign]) -> None:
         for campaign in chosen:
-            if _read(catalogue, campaign, readers[campaign]) and campaign not in named:
-                named.add(campaign)
+            if _read(catalogue, campaign, readers[campaign]) and campaign not in warned_about:
+                warned_about.add(campaign)
                 log.warning(
                     "Someone has been labelling in %s, which is not being served. Their verdicts "
                     "are kept, but it gets no more clips. `callsift serve` runs all open ones.",
@@ -61,12 +66,12 @@ def syncing_other_campaigns(
 
 
 def _read(catalogue: Catalogue, campaign: Campaign, reader: VerdictReader) -> bool:
-    """Whether there was anything new."""
-    if campaigns.is_claimed(catalogue, campaign):  # by another callsift, which reads it
+    """Read a campaign's verdicts, and say whether there was anything new."""
+    if campaigns.is_claimed(catalogue, campaign):  # Another callsift is serving and reading it.
         reader.start_over()
         return False
     try:
         return bool(reader.read(thoroughly=True))
-    except StudioError:  # a feeder says so if the server is away
+    except StudioError:  # If the server is away, a feeder will say so.
         reader.start_over()
         return False

@@ -20,16 +20,28 @@ LOOPBACK = "127.0.0.1"
 
 @dataclass(frozen=True)
 class Connection:
-    url: str | None = None  # without one, a local Label Studio is started
+    """The addresses and ports of Label Studio and of the backend.
+
+    Attributes:
+        url: The address of a team's Label Studio. Without one, a local Label Studio is started.
+        token: The API token for that server; by default, LABEL_STUDIO_API_KEY.
+        port: The backend's port.
+        studio_port: The local Label Studio's port.
+        share: This machine's address, on which to open the local Label Studio to colleagues.
+        host: The address on which the backend listens.
+        public_url: The address at which others reach the backend.
+    """
+
+    url: str | None = None
     token: str | None = field(default=None, repr=False)
     port: int = BACKEND_PORT
     studio_port: int = STUDIO_PORT
-    share: str | None = None  # this machine's address, on which to open the local Label Studio
-    host: str | None = None  # for the backend to listen on
-    public_url: str | None = None  # at which others reach the backend
+    share: str | None = None
+    host: str | None = None
+    public_url: str | None = None
 
     def check(self) -> None:
-        """Fail now, rather than after hours of embedding."""
+        """Try the options, ports and token, to fail now rather than after hours of embedding."""
         if self.url and self.share:
             raise CallsiftError(
                 f"{option('share')} opens the local Label Studio, so it cannot go with "
@@ -72,17 +84,18 @@ class Connection:
             )
 
     def address(self) -> str:
-        """The backend's, as Label Studio and browsers are told it."""
+        """Return the backend's address, as it is given to Label Studio and to browsers."""
         if self.public_url:
             return _web_address(self.public_url)
-        host = self._host()
-        return f"http://{self._route() if _is_every_address(host) else host}:{self.port}"
+        host = self._listening_host()
+        if _is_every_address(host):
+            host = self._own_address()
+        return f"http://{host}:{self.port}"
 
     def team_client(self) -> Client:
-        url, token = (
-            self._server(),
-            (self.token or os.environ.get("LABEL_STUDIO_API_KEY", "")).strip(),
-        )
+        """Return a client of the team's server, having checked that it accepts the token."""
+        url = self._server()
+        token = (self.token or os.environ.get("LABEL_STUDIO_API_KEY", "")).strip()
         if not re.fullmatch(r"[\w.-]+", token, re.ASCII):
             raise CallsiftError(
                 f"{url} needs a token. Copy yours, and nothing else, from Label Studio's Account & "
@@ -97,23 +110,28 @@ class Connection:
         return client
 
     def listen(self) -> socket.socket:
-        return listen(self._host(), self.port, "port")
+        """Open the socket on which the backend listens."""
+        return listen(self._listening_host(), self.port, "port")
 
     def _server(self) -> str:
-        """The server's address, even from a link to one of its pages."""
+        """Return the address of the team's server, even if `url` links to one of its pages."""
         return re.sub(r"(?<!/)/(projects|user|api)(/.*)?$", "", _web_address(self.url or ""))
 
-    def _host(self) -> str:
+    def _listening_host(self) -> str:
         # A proxy usually runs on the same machine, and then nothing else need be let in.
-        return self.host or self.share or (LOOPBACK if self.public_url else self._route())
+        return self.host or self.share or (LOOPBACK if self.public_url else self._own_address())
 
-    def _route(self) -> str:
-        """Loopback, unless the team's server is elsewhere: then our address as seen from there."""
+    def _own_address(self) -> str:
+        """Return this machine's address as Label Studio sees it.
+
+        Unless the team's server is on another machine, that is the shared address or loopback.
+        """
         if not self.url or is_loopback(self._server()):
             return self.share or LOOPBACK
         with closing(socket.socket(socket.AF_INET, socket.SOCK_DGRAM)) as probe:
             try:
-                probe.connect((httpx.URL(self._server()).host, 80))  # picks a route; sends nothing
+                # This picks a route, and sends nothing.
+                probe.connect((httpx.URL(self._server()).host, 80))
             except OSError as error:
                 raise CallsiftError(
                     f"There is no IPv4 route to {self._server()}. Use a host name that has one."
@@ -122,6 +140,7 @@ class Connection:
 
 
 def listen(host: str, port: int, keyword: str) -> socket.socket:
+    """Open a listening socket. If the port is refused, the error names the option `keyword`."""
     try:
         return socket.create_server((host, port))
     except (OSError, TypeError) as error:
@@ -137,6 +156,7 @@ def listen(host: str, port: int, keyword: str) -> socket.socket:
 
 
 def _web_address(typed: str) -> str:
+    """Return a typed address with its scheme, and without a query or a final slash."""
     typed = typed.strip()
     try:
         url = httpx.URL(typed if "://" in typed else f"http://{typed}")
@@ -149,10 +169,12 @@ def _web_address(typed: str) -> str:
 
 
 def _is_every_address(host: str) -> bool:
+    """Say whether a host, like 0.0.0.0, stands for all of this machine's addresses."""
     return not host.strip("0.")
 
 
 def require_label_studio() -> None:
+    """Raise an error that names the remedy if Label Studio is not installed."""
     if not importlib.util.find_spec("label_studio"):
         raise CallsiftError(
             "Label Studio is not installed. Install callsift with its `studio` extra, or name "

@@ -18,14 +18,26 @@ from callsift.studio.reader import VerdictReader
 
 log = logging.getLogger(__name__)
 
-_PATIENCE_SECONDS = 0.3  # for a round in training, and only while a spare is in hand
-_POLL_SECONDS, _IDLE_POLL_SECONDS = 1, 3
-_INSPECT_SECONDS = 30
-_STUCK_SECONDS = 30  # with no clip opened or answered, before the spares may all be locked
-_QUIET_SECONDS = 300  # without a verdict, before everything is checked again
+_PATIENCE_SECONDS = 0.3  # A round in training gets this long, but only while spares are in hand.
+_POLL_SECONDS = 1
+_IDLE_POLL_SECONDS = 3
+_INSPECT_SECONDS = 30  # The project's screen and members are checked this often.
+_STUCK_SECONDS = 30  # If no clip is opened or answered for this long, every spare may be locked.
+_QUIET_SECONDS = 300  # After this long without a verdict, every task is read again.
 
 
 class Feeder:
+    """Keeps one campaign's project supplied with tasks, and brings its verdicts back.
+
+    Call `prepare`, and then `run` in a thread of its own. Any thread may call `wake` and `stop`.
+
+    Args:
+        client: Talks to the Label Studio that holds the project.
+        project: The campaign's project.
+        media: Gives each task its data and links.
+        queue: Supplies the campaign's questions.
+    """
+
     def __init__(
         self, client: Client, project: Project, media: Media, queue: QuestionQueue
     ) -> None:
@@ -36,107 +48,133 @@ class Feeder:
         self._client = client
         self._media = media
         self._queue = queue
-        self._supply = TaskSupply(queue, project, self._create, self._set_opinions)
+        self._supply = TaskSupply(
+            queue, project, publish=self._publish, set_opinions=self._set_opinions
+        )
         self._reader = VerdictReader(self._catalogue, client, self._campaign, project, media)
         self._woken = threading.Event()
         self._stopping = False
         self._data_version = self._catalogue.data_version()
-        self._active = self._checked = self._inspected = time.monotonic()
+        self._last_activity_at = self._last_checked_at = self._last_inspected_at = time.monotonic()
         self._screen_works = True
-        self._members = 1
+        self._member_count = 1
 
     def wake(self) -> None:
-        self._active = time.monotonic()
+        """Make `run` look for verdicts now, instead of at its next poll."""
+        self._last_activity_at = time.monotonic()
         self._woken.set()
 
     def stop(self) -> None:
+        """Ask `run` to finish, without waiting for it."""
         self._stopping = True
         self.wake()
 
     def prepare(self) -> None:
-        """Catch up with verdicts given while we were away, and fill the queue."""
+        """Catch up with verdicts given while callsift was stopped, and create the first tasks."""
         self._reader.read()
-        self._inspect()
+        self._inspect_project()
         self._queue.prepare()
-        self._update_waiting()
+        self._update_waiting_tasks()
         self._top_up()
 
     def run(self) -> None:
-        """Until `stop`, and then once more, so that the last verdicts are in the workspace."""
-        trouble = None
+        """Read verdicts and add tasks until `stop` is called, retrying if Label Studio fails.
+
+        It reads once more before it returns, so that the last verdicts are in the workspace.
+        """
+        last_error = None
         while not self._stopping:
-            is_idle = time.monotonic() > self._active + _QUIET_SECONDS
+            is_idle = time.monotonic() > self._last_activity_at + _QUIET_SECONDS
             self._woken.wait(_IDLE_POLL_SECONDS if is_idle else _POLL_SECONDS)
             self._woken.clear()
             try:
-                self._step(recovering=bool(trouble))
+                self._step(recovering=bool(last_error))
             except StudioError as error:
                 self._reader.start_over()
                 if error.status == 404:
-                    self._check_project()
-                hint = f" If its screen was edited, use {option('restore_screen', True)}." * (
-                    error.status == 400
-                )
-                if str(error) != trouble:
-                    log.warning("%s%s callsift keeps trying.", trouble := str(error), hint)
+                    self._raise_if_project_deleted()
+                hint = ""
+                if error.status == 400:
+                    hint = f" If its screen was edited, use {option('restore_screen', True)}."
+                if str(error) != last_error:
+                    last_error = str(error)
+                    log.warning("%s%s callsift keeps trying.", last_error, hint)
             else:
-                if trouble:
+                if last_error:
                     log.info("Label Studio is answering again.")
-                trouble = None
-        if not trouble:
+                last_error = None
+        if not last_error:
             self._queue.rerank(self._reader.read(thoroughly=True))
 
     def _step(self, recovering: bool) -> None:
-        # Only a reading can show whether a creation that was cut off arrived, so that comes first.
-        if not recovering and self._supply.is_low(self._wanted()):
+        """Read the new verdicts, retrain their targets, and replace the tasks that were used.
+
+        Args:
+            recovering: The last step ended in an error from Label Studio.
+        """
+        # Low spares are replaced first, except after an error. Then a task's creation may have
+        # been cut off, and only a reading can show whether the task arrived.
+        if not recovering and self._supply.is_low(self._wanted_spares()):
             self._top_up()
-        set_aside, changed = self._reader.set_aside, self._reader.read()
-        if (writes := self._catalogue.data_version()) != self._data_version:
-            self._data_version = writes  # such as new examples or recordings
+
+        set_aside_before = self._reader.set_aside
+        changed_targets = self._reader.read()
+        data_version = self._catalogue.data_version()
+        if data_version != self._data_version:
+            # Another process wrote to the workspace, perhaps new examples or recordings.
+            self._data_version = data_version
             self.plan.regroup()
-            changed = set(self._campaign.targets)
-        self._queue.rerank(changed & set(self._campaign.targets))
+            changed_targets = set(self._campaign.targets)
+        self._queue.rerank(changed_targets & set(self._campaign.targets))
+
         now = time.monotonic()
         if (
-            self._reader.set_aside > set_aside
+            self._reader.set_aside > set_aside_before
             or not self._screen_works
-            or now > self._inspected + _INSPECT_SECONDS
+            or now > self._last_inspected_at + _INSPECT_SECONDS
         ):
-            self._inspect()
+            self._inspect_project()
         self._top_up()
-        if changed:
-            self._checked = self._active = now
-        elif now > self._checked + _QUIET_SECONDS:
-            self._checked = now
-            self._queue.rerank(
-                self._reader.recheck(self._woken.is_set) & set(self._campaign.targets)
-            )
+
+        # The rest is upkeep, which no annotator is waiting for.
+        if changed_targets:
+            self._last_checked_at = self._last_activity_at = now
+        elif now > self._last_checked_at + _QUIET_SECONDS:
+            self._last_checked_at = now
+            missed_targets = self._reader.recheck(interrupted=self._woken.is_set)
+            self._queue.rerank(missed_targets & set(self._campaign.targets))
         self._queue.refresh_shortlists()
         for studio_id in list(self._reader.outdated)[-10:]:
             if not self._woken.is_set():
-                self._update(studio_id)
+                self._update_task(studio_id)
 
-    def _wanted(self) -> int:
-        # A tab that never fetched its picture holds a lock that we cannot see, one for each person.
-        is_stuck = time.monotonic() > self._active + _STUCK_SECONDS
-        unseen_locks = min(self._members, SPARES_OF_A_LIST) if is_stuck else 0
+    def _wanted_spares(self) -> int:
+        # Each member may have a tab that locked a task unseen, as it never fetched the picture.
+        is_stuck = time.monotonic() > self._last_activity_at + _STUCK_SECONDS
+        unseen_locks = min(self._member_count, SPARES_OF_A_LIST) if is_stuck else 0
         return self._supply.wanted(len(self._reader.active_annotators()), at_least=unseen_locks)
 
     def _top_up(self) -> None:
+        """Create tasks until there are enough spares, unless the screen cannot record verdicts."""
         if not self._screen_works:
             return
         for task in tasks.waiting(self._catalogue, self.project):
             if not task.studio_id:  # Its creation was cut off, and the reader has not found it.
-                self._create(task)
-        self._supply.top_up(self._wanted(), self._reader.active_annotators(), _PATIENCE_SECONDS)
+                self._publish(task)
+        self._supply.top_up(
+            self._wanted_spares(), self._reader.active_annotators(), _PATIENCE_SECONDS
+        )
 
-    def _create(self, task: Task) -> None:
-        # Not by import, which stalls for seconds when Label Studio's database is busy.
+    def _publish(self, task: Task) -> None:
+        """Create a task in Label Studio, and store the id that it gets there."""
+        # The import API is avoided, as it stalls for seconds when Label Studio's database is busy.
         data = self._media.data(task, blind=self.plan.is_blind)
         body = {"project": self.project.studio_id, "data": data, "overlap": task.opinions}
-        tasks.confirm(self._catalogue, task.key, self._client.send("POST", "tasks/", body)["id"])
+        created = self._client.send("POST", "tasks/", body)
+        tasks.confirm(self._catalogue, task.key, created["id"])
 
     def _set_opinions(self, task: Task, opinions: int) -> None:
+        """Tell Label Studio how many people are to answer a task."""
         # Label Studio works out `is_labeled` only when an annotation is saved.
         body = {"overlap": opinions, "is_labeled": opinions <= task.answers}
         try:
@@ -145,18 +183,22 @@ class Feeder:
             if error.status != 404:  # If the task was deleted, the reader will notice.
                 raise
 
-    def _update_waiting(self) -> None:
+    def _update_waiting_tasks(self) -> None:
         for task in tasks.waiting(self._catalogue, self.project):
             if task.studio_id in self._reader.outdated:
-                self._update(task.studio_id)
+                self._update_task(task.studio_id)
 
-    def _update(self, studio_id: int) -> None:
+    def _update_task(self, studio_id: int) -> None:
+        """Send Label Studio the current data of a task that the reader found out of date."""
         data = self._reader.outdated.pop(studio_id)
         self._client.send("PATCH", f"tasks/{studio_id}/", {"data": data})
 
-    def _inspect(self) -> None:
-        """Nobody should listen to clips on a screen that cannot record their verdicts."""
-        self._inspected = time.monotonic()
+    def _inspect_project(self) -> None:
+        """Check that the project's screen still records verdicts, and count its members.
+
+        Nobody should listen to clips on a screen that cannot record their verdicts.
+        """
+        self._last_inspected_at = time.monotonic()
         settings = settings_of(self._client, self.project)
         works = not settings or takes_verdicts(settings)
         if self._screen_works and not works:
@@ -168,11 +210,11 @@ class Feeder:
             )
         self._screen_works = works
         if settings:
-            self._members = members(self._client, settings)
+            self._member_count = members(self._client, settings)
 
-    def _check_project(self) -> None:
+    def _raise_if_project_deleted(self) -> None:
         try:
-            self._client.check()  # a proxy answers 404 for a server that is merely away
+            self._client.check()  # A proxy answers 404 for a server that is merely away.
         except StudioError:
             return
         if not settings_of(self._client, self.project):

@@ -20,6 +20,8 @@ _SAME_SAVE = timedelta(seconds=1)
 
 @dataclass(frozen=True)
 class StudioTask:
+    """A task as Label Studio holds it, with its annotations in order of id."""
+
     id: int
     data: Json
     updated: datetime
@@ -29,10 +31,17 @@ class StudioTask:
 def list_tasks(
     client: Client, project: int, since: datetime | None = None, also: Sequence[int] = ()
 ) -> Iterator[StudioTask]:
-    """All tasks; or those changed since a time, and those with certain ids."""
+    """Yield a project's tasks in order of id, fetching a page at a time.
+
+    Args:
+        client: Talks to Label Studio.
+        project: The project's id there.
+        since: Yield only the tasks that changed at or after this time, which is in UTC.
+        also: The ids of tasks to yield even if they have not changed since then.
+    """
     filters = []
     if since:
-        moment = since.strftime("%Y-%m-%dT%H:%M:%S.%fZ")  # any other spelling is a 500
+        moment = since.strftime("%Y-%m-%dT%H:%M:%S.%fZ")  # Any other format causes error 500.
         filters.append(_filter("updated_at", "greater_or_equal", "Datetime", moment))
         filters += [_filter("id", "equal", "Number", number) for number in also]
     query = {"filters": {"conjunction": "or", "items": filters}, "ordering": ["tasks:id"]}
@@ -68,27 +77,29 @@ def _annotation(client: Client, annotation: Json) -> Annotation:
 
 
 def _annotator(client: Client, annotation: Json) -> str:
-    """Whoever last saved it: anyone can change a colleague's, which stays in their name."""
+    """Return the name of whoever last saved an annotation.
+
+    Anyone can change a colleague's annotation, which Label Studio keeps in the colleague's name.
+    """
     author, editor = annotation.get("completed_by"), annotation.get("updated_by")
-    created, updated = (
-        datetime.fromisoformat(annotation[f"{at}_at"]) for at in ("created", "updated")
-    )
+    created = datetime.fromisoformat(annotation["created_at"])
+    updated = datetime.fromisoformat(annotation["updated_at"])
     # A program that enters an annotation on someone's behalf has not edited it.
     if editor in (None, author) or updated - created < _SAME_SAVE:
-        # "First Last address, 7"
+        # The field reads like "First Last address, 7", and the email address is wanted.
         name = (annotation.get("created_username") or "").rpartition(",")[0].split()
         return name[-1] if name else f"user {author}"
     try:
         return str(client.get(f"users/{editor}/")["email"])
     except StudioError as error:
-        if error.status in (403, 404):  # they have left, or this token may not see who they are
+        if error.status in (403, 404):  # They have left, or this token may not see who they are.
             return f"user {editor}"
         raise
 
 
 def _answer(annotation: Json) -> Answer:
     if annotation["was_cancelled"]:
-        return Answer.SKIPPED  # a skip keeps whatever choice was selected
+        return Answer.SKIPPED  # A skip keeps whatever choice was selected, so that is ignored.
     chosen = []
     for result in annotation["result"] or []:
         match result:
@@ -106,6 +117,7 @@ def _note(annotation: Json) -> str | None:
 
 
 def has_task(client: Client, studio_id: int, key: str) -> bool:
+    """Say whether Label Studio still has a task with this id and this key."""
     try:
         return bool(client.get(f"tasks/{studio_id}/")["data"].get("key") == key)
     except StudioError as error:

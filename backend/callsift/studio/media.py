@@ -19,6 +19,14 @@ _FIELDS = {
 
 
 class Media:
+    """Makes the data of tasks, and the clips and pictures that their links lead to.
+
+    Args:
+        catalogue: Holds the recordings and the examples.
+        secret: Signs the links.
+        base_url: The backend's address, as browsers reach it.
+    """
+
     def __init__(self, catalogue: Catalogue, secret: Secret, base_url: str) -> None:
         self._catalogue = catalogue
         self._speed = catalogue.framing.speed
@@ -30,9 +38,8 @@ class Media:
         """Return a task's data. A blind task has no hint of its score."""
         question = task.question
         hints: Json = {} if blind else {"round": question.round}
-        if (
-            not blind and question.hearing == 1
-        ):  # A later confidence would betray the first verdict.
+        # At a later hearing, the confidence would betray the first verdict.
+        if not blind and question.hearing == 1:
             hints["confidence"] = question.confidence
         recording = recordings.get(self._catalogue, question.segment.recording)
         return {
@@ -48,7 +55,7 @@ class Media:
         }
 
     def changeable(self, task: Task) -> dict[str, str]:
-        """What can go out of date in a task's data."""
+        """Return the parts of a task's data that can go out of date."""
         target, key = task.question.target, task.key
         links = {
             field: f"{self._base_url}/media/{key}/{self._secret.sign(f'{key}/{name}')}/{name}"
@@ -57,16 +64,17 @@ class Media:
         return {"target": target.name, "instructions": target.instructions or "", **links}
 
     def is_signed(self, key: str, signature: str, name: str) -> bool:
+        """Say whether the link to a task's file `name` has the right signature."""
         return self._secret.signed(f"{key}/{name}", signature)
 
     def render(self, question: Question, name: str) -> bytes:
+        """Return the WAV or PNG file with this name, for a question's clip or its example."""
         match name:
             case "clip.wav":
                 return clips.normalised_wav(self._playback.sound(question.segment), self._speed)
             case "example.wav":
-                return clips.normalised_wav(
-                    examples.sound(self._catalogue, question.example), self._speed
-                )
+                sound = examples.sound(self._catalogue, question.example)
+                return clips.normalised_wav(sound, self._speed)
             case "example.png":
                 return self._playback.example_picture(question.example, question.segment)
         return self._playback.picture(question.segment)

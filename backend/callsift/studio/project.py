@@ -16,11 +16,30 @@ from callsift.studio.client import Client, Json, StudioError
 
 _LONGEST_TITLE = 50
 _HIDDEN_COLUMNS = [
-    *("inner_id", "cancelled_annotations", "total_predictions", "annotations_results"),
-    *("annotations_ids", "predictions_score", "predictions_model_versions", "predictions_results"),
-    *("file_upload", "storage_filename", "created_at", "updated_at", "updated_by", "avg_lead_time"),
-    *("draft_exists", "total_annotations", "data.audio", "data.picture", "data.example_audio"),
-    *("data.example_picture", "data.key", "data.file", "data.end_s", "data.site"),
+    "inner_id",
+    "cancelled_annotations",
+    "total_predictions",
+    "annotations_results",
+    "annotations_ids",
+    "predictions_score",
+    "predictions_model_versions",
+    "predictions_results",
+    "file_upload",
+    "storage_filename",
+    "created_at",
+    "updated_at",
+    "updated_by",
+    "avg_lead_time",
+    "draft_exists",
+    "total_annotations",
+    "data.audio",
+    "data.picture",
+    "data.example_audio",
+    "data.example_picture",
+    "data.key",
+    "data.file",
+    "data.end_s",
+    "data.site",
     "data.instructions",
 ]
 _INSTRUCTIONS = """
@@ -37,19 +56,20 @@ _REPORT_LINK = re.compile(r"<p><a [^>]*>callsift's report</a></p>")
 
 
 def open_project(catalogue: Catalogue, client: Client, campaign: Campaign) -> Project:
-    """The campaign's project on this server, or else a new one."""
+    """Find or create the campaign's project on this server, and make it the current one."""
     project = find_project(catalogue, client, campaign) or _create(catalogue, client, campaign)
     campaigns.use_project(catalogue, campaign, project, client.url)
     return project
 
 
 def find_project(catalogue: Catalogue, client: Client, campaign: Campaign) -> Project | None:
+    """Return the campaign's project on this server, or None if it has none there."""
     earlier = campaigns.projects(catalogue, campaign)
     return next((each for each in earlier if settings_of(client, each)), None)
 
 
 def settings_of(client: Client, project: Project) -> Json | None:
-    """None if the project is not on this server."""
+    """Fetch a project's settings, or return None if the project is not on this server."""
     try:
         settings: Json = client.get(f"projects/{project.studio_id}/")
     except StudioError as error:
@@ -60,19 +80,20 @@ def settings_of(client: Client, project: Project) -> Json | None:
 
 
 def members(client: Client, settings: Json) -> int:
-    """How many people can open the project."""
+    """Return how many people can open the project that has these settings."""
     path = f"organizations/{settings['organization']}/memberships"
     return int(client.get(path, page_size=1)["count"])
 
 
 def takes_verdicts(settings: Json) -> bool:
-    """Whether, after any edits, its screen still gives answers that we understand."""
+    """Say whether a project's screen, after any edits, still offers positive and negative."""
     choices = settings["parsed_label_config"].get("verdict", {})
     offered = set(choices.get("labels", ()))
     return choices.get("type") == "Choices" and {Answer.POSITIVE, Answer.NEGATIVE} <= offered
 
 
 def restore_screen(client: Client, project: Project) -> None:
+    """Put callsift's own labelling screen back in a project whose screen was edited."""
     try:
         client.send("PATCH", f"projects/{project.studio_id}/", {"label_config": config("verdict")})
     except StudioError as error:
@@ -85,7 +106,7 @@ def restore_screen(client: Client, project: Project) -> None:
 
 
 def link_report(client: Client, project: Project, url: str) -> None:
-    """In the instructions, leaving whatever else the team has written there."""
+    """Link to the report from a project's instructions, keeping what the team has written there."""
     text = (settings_of(client, project) or {}).get("expert_instruction") or ""
     link = f'<p><a href="{html.escape(url)}" target="_blank">callsift\'s report</a></p>'
     if html.escape(url) not in text:
@@ -94,10 +115,12 @@ def link_report(client: Client, project: Project, url: str) -> None:
 
 
 def config(name: str) -> str:
+    """Return the XML of the packaged labelling screen with this name."""
     return resources.files("callsift_labeling_config").joinpath(f"{name}.xml").read_text("utf-8")
 
 
 def _create(catalogue: Catalogue, client: Client, campaign: Campaign) -> Project:
+    """Create a campaign's project, with a table of tasks that shows only the useful columns."""
     plan = plans.named(campaign.options.plan)
     title = f"callsift {campaign.name}: {', '.join(target.name for target in campaign.targets)}"
     created = client.send(
@@ -115,19 +138,19 @@ def _create(catalogue: Catalogue, client: Client, campaign: Campaign) -> Project
     )
     project = campaigns.add_project(catalogue, campaign, created["id"], created["created_at"])
     hidden = [f"tasks:{column}" for column in _HIDDEN_COLUMNS]
-    numbers = ["start_s"] if plan.is_blind else ["round", "confidence", "start_s"]
+    numeric_columns = ["start_s"] if plan.is_blind else ["round", "confidence", "start_s"]
     table = {
         "title": "Clips",
         "type": "list",
         "target": "tasks",
         "hiddenColumns": {"explore": hidden, "labeling": hidden},
-        "columnsDisplayType": {f"tasks:data.{column}": "Number" for column in numbers},
+        "columnsDisplayType": {f"tasks:data.{column}": "Number" for column in numeric_columns},
     }
     client.send("POST", "dm/views/", {"project": created["id"], "data": table})
     return project
 
 
 def regions_screen(names: Sequence[str]) -> str:
-    """For a team's own project, with a label for each of these targets."""
+    """Return the XML of a screen for a team's own project, with a label for each named target."""
     labels = "\n    ".join(f'<Label value="{html.escape(name)}"/>' for name in names)
     return config("regions").replace('<Label value="TARGET"/>', labels)

@@ -16,15 +16,24 @@ from callsift.studio.media import Media
 
 log = logging.getLogger(__name__)
 
-# A change can be committed well after it is stamped. Looking that far back every time would keep
-# a busy server busier, so most readings only glance.
-_LOOK_BACK, _GLANCE_BACK = timedelta(seconds=10), timedelta(seconds=0.3)
-_SECONDS_BETWEEN_LOOKS = 3
-_ACTIVE_SECONDS = 300
+# A change can be committed well after it is stamped, so each reading overlaps the last. A long
+# overlap every time would keep a busy server busier, so most readings use a short one.
+_THOROUGH_OVERLAP = timedelta(seconds=10)
+_QUICK_OVERLAP = timedelta(seconds=0.3)
+_SECONDS_BETWEEN_THOROUGH_READS = 3
+_ACTIVE_SECONDS = 300  # An annotator counts as at work for this long after an answer.
 
 
 class VerdictReader:
-    """Reading the same thing twice changes nothing, so it errs towards reading again."""
+    """Copies the annotations of one project into the workspace, as verdicts.
+
+    Reading the same thing twice changes nothing, so it errs towards reading again.
+
+    Attributes:
+        set_aside: The number of annotations read so far that hold no verdict.
+        outdated: The new data of each task whose links, target name or instructions are out of
+            date, by its id in Label Studio. The feeder sends and removes them.
+    """
 
     def __init__(
         self,
@@ -39,75 +48,110 @@ class VerdictReader:
         self._project = project
         self._media = media
         self._overrides = plans.named(campaign.options.plan).overrides
-        self._newest: datetime | None = None  # this and the next are by the server's clock
-        self._newest_at_look: datetime | None = None
-        self._looked = 0.0
-        self._last_heard: dict[str, float] = {}
-        self._changed: set[Target] = set()
-        self.set_aside = 0  # annotations read that hold no verdict
-        # By task id, the new data of tasks whose links, name or instructions are out of date.
+        # These two times are by the server's clock.
+        self._newest_change: datetime | None = None
+        self._newest_change_at_thorough_read: datetime | None = None
+        self._last_thorough_read_at = 0.0
+        self._last_answered_at: dict[str, float] = {}
+        self._changed_targets: set[Target] = set()
+        self.set_aside = 0
         self.outdated: dict[int, Json] = {}
 
     def start_over(self) -> None:
-        """Read every task next time."""
-        self._newest = None
+        """Make the next `read` fetch every task."""
+        self._newest_change = None
 
     def active_annotators(self) -> set[str]:
+        """Return the annotators whose answers arrived in the last few minutes."""
         since = time.monotonic() - _ACTIVE_SECONDS
-        return {name for name, heard in self._last_heard.items() if heard > since}
+        return {name for name, answered_at in self._last_answered_at.items() if answered_at > since}
 
     def read(self, *, thoroughly: bool = False) -> set[Target]:
-        """Record what is new, and return the targets that it concerns."""
-        if not (self._newest and self._newest_at_look):
-            return self._look(None)
-        if thoroughly or time.monotonic() > self._looked + _SECONDS_BETWEEN_LOOKS:
-            return self._look(self._newest_at_look - _LOOK_BACK)
-        for found in list_tasks(self._client, self._project.studio_id, self._newest - _GLANCE_BACK):
-            self._note(found)
-        return self._news()
+        """Record what is new in Label Studio, and return the targets that it concerns.
+
+        Args:
+            thoroughly: Look further back, and check for deleted tasks. Without it, that is still
+                done every few seconds.
+        """
+        if not (self._newest_change and self._newest_change_at_thorough_read):
+            return self._read_thoroughly(since=None)
+        if (
+            thoroughly
+            or time.monotonic() > self._last_thorough_read_at + _SECONDS_BETWEEN_THOROUGH_READS
+        ):
+            return self._read_thoroughly(self._newest_change_at_thorough_read - _THOROUGH_OVERLAP)
+        since = self._newest_change - _QUICK_OVERLAP
+        for studio_task in list_tasks(self._client, self._project.studio_id, since):
+            self._record(studio_task)
+        return self._take_changed_targets()
 
     def recheck(self, interrupted: Callable[[], bool]) -> set[Target]:
-        """The same from every task, which takes seconds in a large project."""
-        return self._look(None, interrupted)
+        """Read every task again, and return the targets that changed.
 
-    def _look(self, since: datetime | None, interrupted: Callable[[], bool] = bool) -> set[Target]:
+        Args:
+            interrupted: Says whether to stop early, as a large project takes seconds to read.
+        """
+        return self._read_thoroughly(since=None, interrupted=interrupted)
+
+    def _read_thoroughly(
+        self, since: datetime | None, interrupted: Callable[[], bool] = lambda: False
+    ) -> set[Target]:
+        """Read the tasks that changed `since` a time, or all tasks, and notice deleted ones."""
         # A deleted task leaves no trace, so those that the queue relies on are asked for by id.
-        waiting = [t for t in tasks.unfinished(self._catalogue, self._project) if t.studio_id]
-        expected = {task.key: task.studio_id or 0 for task in waiting[-50 if since else 0 :]}
-        for found in list_tasks(self._client, self._project.studio_id, since, [*expected.values()]):
+        unfinished = [
+            task for task in tasks.unfinished(self._catalogue, self._project) if task.studio_id
+        ]
+        watched = unfinished[-50:] if since else unfinished
+        unseen = {task.key: task.studio_id or 0 for task in watched}
+        listed = list_tasks(self._client, self._project.studio_id, since, also=[*unseen.values()])
+        for studio_task in listed:
             if interrupted():
-                return self._news()
-            self._note(found)
-            expected.pop(str(found.data.get("key")), None)
-        for key, studio_id in expected.items():
-            if not has_task(self._client, studio_id, key):  # a deletion shifts the pages
+                return self._take_changed_targets()
+            self._record(studio_task)
+            unseen.pop(str(studio_task.data.get("key")), None)
+        for key, studio_id in unseen.items():
+            # A deletion shifts the pages, so the listing can miss a task that still exists.
+            if not has_task(self._client, studio_id, key):
                 tasks.mark_deleted(self._catalogue, key)
-                self._changed.update(task.question.target for task in waiting if task.key == key)
-        self._newest_at_look, self._looked = self._newest, time.monotonic()
-        return self._news()
+                self._changed_targets.update(
+                    task.question.target for task in unfinished if task.key == key
+                )
+        self._newest_change_at_thorough_read = self._newest_change
+        self._last_thorough_read_at = time.monotonic()
+        return self._take_changed_targets()
 
-    def _note(self, found: StudioTask) -> None:
-        self._newest = max(self._newest or found.updated, found.updated)
-        task = tasks.find(self._catalogue, str(found.data.get("key")))
+    def _record(self, studio_task: StudioTask) -> None:
+        """Store one task's new, changed and withdrawn annotations, and note outdated data."""
+        self._newest_change = max(self._newest_change or studio_task.updated, studio_task.updated)
+        task = tasks.find(self._catalogue, str(studio_task.data.get("key")))
         if not task or task.project != self._project.id:
-            return  # someone's own task
+            return  # Someone added this task themselves.
         if not task.studio_id:
-            tasks.confirm(self._catalogue, task.key, found.id)
-        if (current := found.data | self._media.changeable(task)) != found.data:
-            self.outdated[found.id] = current
-        for news in verdicts.reconcile(
-            self._catalogue, task.key, found.id, found.annotations, overrides=self._overrides
-        ):
-            self._changed.add(task.question.target)
-            if news.answer != Answer.WITHDRAWN:
-                self._last_heard[news.annotator] = time.monotonic()
-            if news.answer == Answer.INVALID:
+            tasks.confirm(self._catalogue, task.key, studio_task.id)
+        current_data = studio_task.data | self._media.changeable(task)
+        if current_data != studio_task.data:
+            self.outdated[studio_task.id] = current_data
+        new_annotations = verdicts.reconcile(
+            self._catalogue,
+            task.key,
+            studio_task.id,
+            studio_task.annotations,
+            overrides=self._overrides,
+        )
+        for annotation in new_annotations:
+            self._changed_targets.add(task.question.target)
+            if annotation.answer != Answer.WITHDRAWN:
+                self._last_answered_at[annotation.annotator] = time.monotonic()
+            if annotation.answer == Answer.INVALID:
                 self.set_aside += 1
                 log.warning(
-                    "Task %d has an annotation without a verdict. It is set aside.", found.id
+                    "Task %d has an annotation without a verdict. It is set aside.", studio_task.id
                 )
 
-    def _news(self) -> set[Target]:
-        """They are kept until now, so that a reading that fails half way loses none."""
-        changed, self._changed = self._changed, set()
+    def _take_changed_targets(self) -> set[Target]:
+        """Return the targets that have changed, and forget them.
+
+        They are kept until a reading ends, so that one that fails half way loses none.
+        """
+        changed, self._changed_targets = self._changed_targets, set()
         return changed

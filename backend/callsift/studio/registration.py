@@ -18,6 +18,8 @@ _EVENTS = ["ANNOTATION_CREATED", "ANNOTATION_UPDATED", "ANNOTATIONS_DELETED", "T
 
 
 class Reachability(Enum):
+    """Whether Label Studio can call the backend. Each value is the template of a message."""
+
     CONNECTED = "Label Studio calls the backend at {}"
     REFUSED = "Label Studio, like any stock one, refuses to call a private address such as {}"
     UNREACHABLE = (
@@ -31,14 +33,22 @@ class Reachability(Enum):
 
 
 def register(client: Client, project: int, url: str, secret: Secret) -> Reachability:
-    """Afresh, in place of any earlier registration of ours."""
+    """Register the backend and its webhook with a project, replacing any earlier registration.
+
+    Args:
+        client: Talks to Label Studio.
+        project: The project's id there.
+        url: The backend's address.
+        secret: Gives the password that Label Studio is to send.
+    """
     ours = [backend for backend in client.get("ml/", project=project) if backend["title"] == _TITLE]
     hook_urls = {f"{address}/webhook" for address in [url, *(backend["url"] for backend in ours)]}
 
-    def hooks() -> list[int]:
-        return [h["id"] for h in client.get("webhooks/", project=project) if h["url"] in hook_urls]
+    def our_hook_ids() -> list[int]:
+        listed = client.get("webhooks/", project=project)
+        return [hook["id"] for hook in listed if hook["url"] in hook_urls]
 
-    for hook in hooks():
+    for hook in our_hook_ids():
         client.send("DELETE", f"webhooks/{hook}/")
     for backend in ours:
         client.send("DELETE", f"ml/{backend['id']}")
@@ -54,7 +64,7 @@ def register(client: Client, project: int, url: str, secret: Secret) -> Reachabi
             raise
         return Reachability.REFUSED if error.status == 403 else Reachability.UNREACHABLE
     # Registration adds a webhook, to which it does not pass the password.
-    for hook in hooks():
+    for hook in our_hook_ids():
         settings = {"send_payload": False, "send_for_all_actions": False, "actions": _EVENTS}
         headers = {"Authorization": secret.authorization, PROJECT_HEADER: str(project)}
         client.send("PATCH", f"webhooks/{hook}/", {**settings, "headers": headers})
@@ -62,16 +72,16 @@ def register(client: Client, project: int, url: str, secret: Secret) -> Reachabi
 
 
 def check_public_url(url: str, secret: Secret) -> None:
-    """As a browser would: with a signed link, and no password."""
+    """Warn if `url` does not lead to this backend.
+
+    It is tried as a browser would try it: with a signed link, and no password.
+    """
     try:
         reply = httpx.get(
             f"{url}/ping/{secret.sign('ping')}", timeout=10, trust_env=not is_loopback(url)
         )
-        problem = (
-            None
-            if reply.text == secret.sign("pong")
-            else f"something else answers ({reply.status_code})"
-        )
+        is_ours = reply.text == secret.sign("pong")
+        problem = None if is_ours else f"something else answers ({reply.status_code})"
     except httpx.HTTPError as error:
         problem = str(error) or type(error).__name__
     if problem:

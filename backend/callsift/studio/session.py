@@ -37,9 +37,19 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class ServeOptions:
+    """What to serve.
+
+    Attributes:
+        campaigns: The campaigns to feed with tasks.
+        prelabel: The Label Studio ids of a team's own projects, in which to mark calls.
+        threshold: The least confidence that pre-labelling marks.
+        restore_screen: Undo any edits to the campaigns' labelling screens.
+        cluster: Where to run full scans, if not on this machine.
+    """
+
     campaigns: Sequence[Campaign]
-    prelabel: Sequence[int] = ()  # a team's own projects
-    threshold: float | None = None  # This is the least confidence that pre-labelling marks.
+    prelabel: Sequence[int] = ()
+    threshold: float | None = None
     restore_screen: bool = False
     cluster: Cluster | None = None
 
@@ -50,45 +60,71 @@ class ServeOptions:
 
 @dataclass(frozen=True)
 class RunningCampaign:
-    """One campaign."""
+    """A campaign that is being served.
+
+    Attributes:
+        name: The campaign's name.
+        project: The id of its project in Label Studio.
+        url: The address of its labelling screen.
+        report_url: The address of its live report. Anyone who has the link can open it.
+    """
 
     name: str
     project: int
-    url: str  # of the labelling screen
+    url: str
     report_url: str
     _plan: plans.Plan
 
     def status(self) -> CampaignStatus:
+        """Return the campaign's progress so far."""
         return of_campaign(self._plan)
 
     def targets(self) -> list[TargetStatus]:
+        """Return the current counts of each of the campaign's targets."""
         return [of_target(self._plan.catalogue, each) for each in self._plan.campaign.targets]
 
 
 @dataclass(frozen=True)
 class Session:
+    """The campaigns that are being served, and the Label Studio that shows them.
+
+    Attributes:
+        server: Label Studio's address.
+        campaigns: The campaigns that were started. There may be none if it only pre-labels.
+        invitation: The link with which colleagues sign up, if the local Label Studio is shared.
+    """
+
     server: str
     campaigns: list[RunningCampaign]
-    invitation: str | None = field(repr=False)  # the link with which colleagues sign up
+    invitation: str | None = field(repr=False)
     _local: LocalStudio | None
     _feeding: set[Future[None]]
 
     @property
     def url(self) -> str:
-        """The first campaign's labelling screen."""
+        """The address of the first campaign's labelling screen, or else of Label Studio."""
         return self.campaigns[0].url if self.campaigns else self.server
 
     @property
     def project(self) -> int:
+        """The id of the first campaign's project in Label Studio."""
         return self.campaigns[0].project
 
     @property
     def login(self) -> Login | None:
-        """For the local Label Studio, if that is the one in use."""
+        """The login of the local Label Studio, or None if a team's server is in use."""
         return self._local.login if self._local else None
 
     def wait(self, seconds: float) -> None:
-        """Let it run for a while. Raises whatever has stopped the last campaign."""
+        """Let the session run for this many seconds, or until a campaign stops.
+
+        If a `CallsiftError` stops one campaign while others go on, it is only logged. Whatever
+        stops the last campaign is raised, and so is any unexpected error.
+
+        Raises:
+            CallsiftError: The last campaign, or the local Label Studio, has stopped.
+        """
+        # With no feeders, a future that never finishes makes the wait last its full time.
         for stopped in wait(self._feeding or [Future[None]()], seconds, FIRST_COMPLETED).done:
             if len(self._feeding) == 1 or not isinstance(stopped.exception(), CallsiftError):
                 stopped.result()
@@ -100,7 +136,10 @@ class Session:
 
 @contextmanager
 def serve(catalogue: Catalogue, options: ServeOptions, connection: Connection) -> Iterator[Session]:
-    """Serve campaigns for the length of a `with` block. Closed ones are opened, if it starts."""
+    """Serve campaigns for the length of a `with` block.
+
+    Closed campaigns are reopened. If the session fails to start, they are closed again.
+    """
     with campaigns.claim(catalogue, options.campaigns), ExitStack() as stack:
         reopened = [campaigns.reopen(catalogue, each) for each in options.campaigns]
         try:
@@ -117,8 +156,10 @@ def _start(
     catalogue: Catalogue, options: ServeOptions, connection: Connection, stack: ExitStack
 ) -> Session:
     """Start Label Studio, the backend and the feeders. The stack stops them, in reverse order."""
-    secret, address = Secret(catalogue.folder), connection.address()
-    archive, media = Archive(catalogue, options.cluster), Media(catalogue, secret, address)
+    secret = Secret(catalogue.folder)
+    address = connection.address()
+    archive = Archive(catalogue, options.cluster)
+    media = Media(catalogue, secret, address)
     warming = stack.enter_context(ThreadPoolExecutor(1)).submit(spectrograms.warm_up)
     listener = stack.enter_context(connection.listen())
     if connection.url:
@@ -142,7 +183,14 @@ def _start(
         queue = QuestionQueue(plans.for_campaign(catalogue, campaign), archive)
         stack.enter_context(closing(queue))
         feeders[project.studio_id] = Feeder(client, project, media, queue)
-    backend = BackendState(catalogue, archive, secret, media, feeders, prelabellers)
+    backend = BackendState(
+        catalogue=catalogue,
+        archive=archive,
+        secret=secret,
+        media=media,
+        feeders=feeders,
+        prelabellers=prelabellers,
+    )
     stack.enter_context(serving(create_app(backend), listener))
     if connection.public_url:
         check_public_url(address, secret)
@@ -155,14 +203,22 @@ def _start(
         stack.callback(feeder.stop)
         feeding.add(threads.submit(feeder.run))
     stack.enter_context(syncing_other_campaigns(catalogue, client, media, options.campaigns))
-    _connect(client, backend, address)
+    _register_backend(client, backend, address)
     if local and not connection.share:
-        _check_teams(options.campaigns)
+        _warn_of_unshared_teams(options.campaigns)
     invitation = None
     if connection.share:
         invitation = urljoin(client.url, client.get("invite")["invite_url"])
-    live = [_live(client, feeder, address, secret) for feeder in feeders.values()]
-    return Session(client.url, live, invitation, local, feeding)
+    running_campaigns = [
+        _running_campaign(client, feeder, address, secret) for feeder in feeders.values()
+    ]
+    return Session(
+        server=client.url,
+        campaigns=running_campaigns,
+        invitation=invitation,
+        _local=local,
+        _feeding=feeding,
+    )
 
 
 def _prelabeller(
@@ -178,24 +234,26 @@ def _prelabeller(
         ) from error
 
 
-def _connect(client: Client, served: BackendState, address: str) -> None:
-    for project in served.prelabellers:
-        if (link := register(client, project, address, served.secret)) != Reachability.CONNECTED:
+def _register_backend(client: Client, backend: BackendState, address: str) -> None:
+    """Register the backend with each project. Only pre-labelling needs that to succeed."""
+    for project in backend.prelabellers:
+        reachability = register(client, project, address, backend.secret)
+        if reachability != Reachability.CONNECTED:
             raise CallsiftError(
-                f"{link.describe(address)}. Pre-labelling needs it to call the backend: give "
-                f"an address that it will call with {option('public_url')}."
+                f"{reachability.describe(address)}. Pre-labelling needs it to call the backend: "
+                f"give an address that it will call with {option('public_url')}."
             )
-    links = {register(client, project, address, served.secret) for project in served.feeders}
-    for link in links - {Reachability.CONNECTED}:
+    outcomes = {register(client, project, address, backend.secret) for project in backend.feeders}
+    for reachability in outcomes - {Reachability.CONNECTED}:
         log.log(
-            logging.INFO if link == Reachability.REFUSED else logging.WARNING,
+            logging.INFO if reachability == Reachability.REFUSED else logging.WARNING,
             "%s. Labelling still works: callsift asks it for verdicts every second. Annotators' "
             "browsers must be able to reach that address.",
-            link.describe(address),
+            reachability.describe(address),
         )
 
 
-def _check_teams(served: Sequence[Campaign]) -> None:
+def _warn_of_unshared_teams(served: Sequence[Campaign]) -> None:
     for campaign in served:
         if campaign.team.annotators > 1:
             log.warning(
@@ -206,9 +264,18 @@ def _check_teams(served: Sequence[Campaign]) -> None:
             )
 
 
-def _live(client: Client, feeder: Feeder, address: str, secret: Secret) -> RunningCampaign:
+def _running_campaign(
+    client: Client, feeder: Feeder, address: str, secret: Secret
+) -> RunningCampaign:
+    """Link a campaign's report from its project, and return the campaign as users see it."""
     campaign, project = feeder.plan.campaign, feeder.project
     report_url = f"{address}/report/{campaign.id}/{secret.sign(f'report/{campaign.id}')}"
     link_report(client, project, report_url)
     url = f"{client.url}/projects/{project.studio_id}/data?labeling=1"
-    return RunningCampaign(campaign.name, project.studio_id, url, report_url, feeder.plan)
+    return RunningCampaign(
+        name=campaign.name,
+        project=project.studio_id,
+        url=url,
+        report_url=report_url,
+        _plan=feeder.plan,
+    )

@@ -14,7 +14,8 @@ _LARGEST_BODY = 32 << 20
 
 @contextmanager
 def serving(app: Flask, listener: socket.socket) -> Iterator[None]:
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a short queue is no news
+    """Serve `app` on a listening socket, for the length of a `with` block."""
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # It warns of even a short queue.
     channels: dict[int, object] = {}
     server = create_server(
         app, map=channels, sockets=[listener], threads=8, max_request_body_size=_LARGEST_BODY

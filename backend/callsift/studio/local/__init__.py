@@ -1,1 +1,1 @@
-"""A Label Studio of the workspace's own."""
+"""The local Label Studio, which callsift runs for a workspace when no team server is named."""

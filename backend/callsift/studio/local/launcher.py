@@ -24,10 +24,10 @@ _START_SECONDS = 600
 _SETTINGS = {
     "DJANGO_DB": "sqlite",
     "DEBUG": "false",
-    "TASK_LOCK_TTL": "900",  # a clip in an abandoned tab goes back in the queue
+    "TASK_LOCK_TTL": "900",  # After this many seconds, an abandoned tab's clip is served again.
     "DISABLE_SIGNUP_WITHOUT_LINK": "true",
     "ENABLE_LEGACY_API_TOKEN": "true",
-    # No calls out.
+    # The rest stop it from calling out to the internet.
     "COLLECT_ANALYTICS": "false",
     "LATEST_VERSION_CHECK": "false",
     "SENTRY_DSN": "",
@@ -41,6 +41,14 @@ _UNSHARED = {"ML_BLOCK_LOCAL_IP": "false", "SSRF_PROTECTION_ENABLED": "false"}
 
 @dataclass(frozen=True)
 class Login:
+    """The account that callsift creates in the local Label Studio.
+
+    Attributes:
+        email: The address to log in with.
+        password: The password, which is generated once for each workspace.
+        token: The account's token for Label Studio's API.
+    """
+
     email: str
     password: str = field(repr=False)
     token: str = field(repr=False)
@@ -48,15 +56,19 @@ class Login:
 
 @dataclass(frozen=True)
 class LocalStudio:
+    """A local Label Studio that has been started."""
+
     url: str
     login: Login
     process: subprocess.Popen[bytes]
     log_file: Path
 
     def client(self) -> Client:
+        """Return a new client of its API, which the caller must close."""
         return Client(self.url, self.login.token, direct=True)
 
     def check(self) -> None:
+        """Raise an error if its process has ended."""
         if self.process.poll() is not None:
             raise CallsiftError(
                 f"Label Studio has stopped; {self.log_file} says why. No verdict is lost: run the "
@@ -66,22 +78,30 @@ class LocalStudio:
 
 @contextmanager
 def running(workspace: Path, port: int, share: str | None = None) -> Iterator[LocalStudio]:
+    """Run the workspace's own Label Studio for the length of a `with` block.
+
+    Args:
+        workspace: The workspace's folder, which holds Label Studio's data and login.
+        port: The port that it listens on.
+        share: This machine's address, if colleagues are to reach it. By default it is on loopback.
+    """
     require_label_studio()
     refusal = (
         "This workspace's Label Studio is being run by another callsift. Stop that one. "
         "`callsift serve` runs all campaigns at once."
     )
     with exclusive_lock(workspace, "label-studio", refusal):
-        with listen(share or LOOPBACK, port, "studio_port") as probe:  # it would pick another
+        # If the port were in use, Label Studio would pick another.
+        with listen(share or LOOPBACK, port, "studio_port") as probe:
             address = probe.getsockname()[0]
         folder = workspace / "label-studio"
         first_time = "" if folder.exists() else " The first start takes about a minute."
         log.info("Starting Label Studio.%s", first_time)
         folder.mkdir(0o700, exist_ok=True)
-        login = Login(
-            **json.loads(read_or_create(workspace, "label-studio-login.json", _new_login))
-        )
-        url, log_file = f"http://{share or LOOPBACK}:{port}", folder / "server.log"
+        login_json = read_or_create(workspace, "label-studio-login.json", _new_login)
+        login = Login(**json.loads(login_json))
+        url = f"http://{share or LOOPBACK}:{port}"
+        log_file = folder / "server.log"
         command = [sys.executable, "-m", f"{__package__}.server", "start", "--no-browser"]
         with (
             log_file.open("wb") as output,
@@ -93,13 +113,13 @@ def running(workspace: Path, port: int, share: str | None = None) -> Iterator[Lo
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=output,
-                # Out of Ctrl-C's reach: it must outlive our last reading of verdicts.
+                # Ctrl-C must not reach it, as it has to outlive the last reading of verdicts.
                 start_new_session=True,
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             ) as process,
         ):
             studio = LocalStudio(url, login, process, log_file)
-            _await(studio)
+            _wait_until_ready(studio)
             yield studio
 
 
@@ -120,9 +140,13 @@ def _environment(folder: Path, url: str, login: Login, share: str | None) -> dic
         "PASSWORD": login.password,
         "USER_TOKEN": login.token,
     }
-    foreign = ("LABEL_STUDIO_", "HEARTEX_")  # meant for some other Label Studio
+    foreign_prefixes = ("LABEL_STUDIO_", "HEARTEX_")  # These are meant for some other Label Studio.
     return {
-        **{name: value for name, value in os.environ.items() if not name.startswith(foreign)},
+        **{
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(foreign_prefixes)
+        },
         **{f"LABEL_STUDIO_{name}": value for name, value in settings.items()},
         "DJANGO_SETTINGS_MODULE": f"{__package__}.settings",
         "no_proxy": "*",
@@ -130,7 +154,7 @@ def _environment(folder: Path, url: str, login: Login, share: str | None) -> dic
     }
 
 
-def _await(studio: LocalStudio) -> None:
+def _wait_until_ready(studio: LocalStudio) -> None:
     deadline = time.monotonic() + _START_SECONDS
     with closing(studio.client()) as client:
         while True:

@@ -6,7 +6,8 @@ import threading
 
 
 def _exit_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)  # returns when the pipe closes, even if the parent was killed
+    # The read returns when the pipe closes, even if the parent was killed.
+    os.read(sys.stdin.fileno(), 1)
     os._exit(0)
 
 
@@ -16,5 +17,5 @@ if __name__ == "__main__":
     from django.core.servers.basehttp import WSGIRequestHandler
     from label_studio.server import main
 
-    WSGIRequestHandler.disable_nagle_algorithm = True  # it adds 40 ms to every request
+    WSGIRequestHandler.disable_nagle_algorithm = True  # The algorithm adds 40 ms to every request.
     main()

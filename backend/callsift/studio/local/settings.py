@@ -1,8 +1,8 @@
-"""Django settings: Label Studio's own, with what no environment variable can change."""
+"""Label Studio's own Django settings, with the changes that no environment variable can make."""
 
 from importlib import import_module
 
-# In two steps, because the second module reads Django's settings, which are these, as it loads.
+# Each is copied in turn, because the second reads Django's settings (this module) as it loads.
 for _module in ("core.settings.base", "core.settings.label_studio"):
     stock = import_module(_module)
     globals().update({name: value for name, value in vars(stock).items() if name.isupper()})
@@ -14,7 +14,7 @@ stock.DATABASES_ALL["sqlite"]["OPTIONS"] = {
     "init_command": "PRAGMA journal_mode = WAL",
 }
 
-# It would hand its jobs to any Redis that happens to run on this machine.
+# Otherwise Label Studio would hand its jobs to any Redis that happens to run on this machine.
 RQ_QUEUES = {
     name: {"UNIX_SOCKET_PATH": f"{stock.BASE_DATA_DIR}/no-redis", "DB": 0}
     for name in stock.RQ_QUEUES

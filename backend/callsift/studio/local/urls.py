@@ -7,5 +7,6 @@ from django.urls import path
 
 urlpatterns = [
     path("heidi-tips/", lambda request: JsonResponse({}, status=404)),
-    *import_module("core.urls").urlpatterns,  # its top-level `core`, on the path once it starts
+    # This `core` is Label Studio's own package, which is on the path once it has started.
+    *import_module("core.urls").urlpatterns,
 ]
