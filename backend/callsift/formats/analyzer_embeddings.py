@@ -1,4 +1,4 @@
-"""BirdNET-Analyzer's embeddings as text: a file a recording in 1.x, one CSV from 2.2 on."""
+"""BirdNET-Analyzer's embeddings as text: a file for each recording in 1.x, one CSV from 2.2 on."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -18,6 +18,8 @@ _ROW = re.compile(rb'"?(.+?)"?,([\d.]+),([\d.]+),"')
 
 
 def text_source(path: Path) -> EmbeddingSource:
+    """Return the source for a 1.x text file, which is named after its recording."""
+
     def rows() -> Iterator[tuple[int, bytes, bytes, bytes]]:
         with path.open("rb") as file:
             for number, line in enumerate(file, 1):
@@ -30,13 +32,18 @@ def text_source(path: Path) -> EmbeddingSource:
 
 
 def is_csv(path: Path) -> bool:
+    """Say whether a file begins with the header of BirdNET-Analyzer's CSV of embeddings."""
     with path.open("rb") as file:
         return bool(_HEADER.fullmatch(file.readline(100)))
 
 
 def csv_sources(path: Path) -> list[EmbeddingSource]:
-    """One pass notes where each recording's rows lie. They need not be together."""
-    stretches: dict[bytes, list[list[int]]] = {}  # first byte, first line, lines
+    """Return a source for each recording in a CSV.
+
+    One pass notes where each recording's rows lie. They need not be together.
+    """
+    # Each stretch is a run of one recording's rows: [first byte, first line, number of lines].
+    stretches: dict[bytes, list[list[int]]] = {}
     with path.open("rb") as file:
         position, previous = len(file.readline()), None
         for number, line in enumerate(file, 2):
@@ -47,10 +54,13 @@ def csv_sources(path: Path) -> list[EmbeddingSource]:
                 if name != previous:
                     stretches.setdefault(name, []).append([position, number, 0])
                 stretches[name][-1][2] += 1
-            position, previous = position + len(line), name
+            position += len(line)
+            previous = name
     return [
-        EmbeddingSource(path, name.decode(errors="replace"), partial(_read_csv, path, its))
-        for name, its in stretches.items()
+        EmbeddingSource(
+            path, name.decode(errors="replace"), partial(_read_csv, path, own_stretches)
+        )
+        for name, own_stretches in stretches.items()
     ]
 
 
@@ -67,11 +77,13 @@ def _read_csv(path: Path, stretches: list[list[int]]) -> Iterator[Vectors]:
 
 
 def write_csv(path: Path, rows: Iterable[tuple[str, float, float, Floats]]) -> int:
-    texts = ((*place, ",".join(map("{:.7g}".format, values.tolist()))) for *place, values in rows)
+    """Write rows of (file, start_s, end_s, embedding) as a CSV, and return their number."""
+
     with write_text_atomically(path) as file:
         file.write("file_path,start,end,embedding\n")
         count = 0
-        for name, start, end, values in texts:
+        for name, start, end, embedding in rows:
+            values = ",".join(map("{:.7g}".format, embedding.tolist()))
             quoted = str(name).replace('"', '""')
             file.write(f'"{quoted}",{start},{end},"{values}"\n')
             count += 1

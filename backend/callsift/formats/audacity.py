@@ -10,41 +10,47 @@ from callsift.formats import spreadsheets, tables
 from callsift.formats.label_rows import LabelRow, LabelRowReader
 from callsift.formats.tables import Table
 
-_DOUBT = re.compile(r"(.+) \((?:(negative|unsure)|predicted (\d\.\d+))\)")  # as `write` adds it
+# This matches the ending that `write` adds to a label that is not a confirmed call.
+_DOUBT = re.compile(r"(.+) \((?:(negative|unsure)|predicted (\d\.\d+))\)")
 
 
 def table_in(path: Path) -> Table | None:
+    """Return the table in a file if it could be an Audacity label file, or else None."""
     return tables.read_headless(path, columns=4) if path.suffix.lower() == ".txt" else None
 
 
 def read(table: Table) -> Iterator[LabelRow]:
-    marker = LabelRowReader(table)
+    """Yield the labels of an Audacity table, which may be BirdNET-Analyzer's or callsift's own."""
+    reader = LabelRowReader(table)
     for row in table.rows():
         if row.text(0) == "\\":
-            continue  # the frequencies of the label above
-        mark = marker.mark(row, None, row.seconds(0), row.seconds(1), row.text(2))
-        if row.text(3):  # BirdNET-Analyzer's: "Scientific, Common", then a confidence
+            continue  # This row holds the frequencies of the label above.
+        label_row = reader.read(row, None, row.seconds(0), row.seconds(1), row.text(2))
+        if row.text(3):  # BirdNET-Analyzer writes "Scientific, Common", then a confidence.
             names = (row.text(2), *re.split("[,_] ?", row.text(2), maxsplit=1))
-            mark = replace(mark, names=names, answer=None, confidence=row.number(3))
-        elif ours := _DOUBT.fullmatch(row.text(2)):
-            answer = Answer(ours[2]) if ours[2] else None
-            confidence = float(ours[3]) if ours[3] else None
-            mark = replace(
-                mark,
-                names=(row.text(2), ours[1]),
+            label_row = replace(label_row, names=names, answer=None, confidence=row.number(3))
+        elif doubt := _DOUBT.fullmatch(row.text(2)):
+            answer = Answer(doubt[2]) if doubt[2] else None
+            confidence = float(doubt[3]) if doubt[3] else None
+            label_row = replace(
+                label_row,
+                names=(row.text(2), doubt[1]),
                 answer=answer,
                 confidence=confidence,
                 is_verdict=True,
             )
-        yield mark
+        yield label_row
 
 
-def write(path: Path, marks: Iterable[LabelRow]) -> int:
-    """Only a confirmed call has the bare name, so no other can be imported as one."""
+def write(path: Path, rows: Iterable[LabelRow]) -> int:
+    """Write an Audacity label file, and return the number of rows.
 
-    def label(mark: LabelRow) -> str:
-        doubt = mark.answer or f"predicted {mark.confidence:.2f}"
-        return mark.names[0] if mark.answer == Answer.POSITIVE else f"{mark.names[0]} ({doubt})"
+    Only a confirmed call has the bare name, so that no other row can be imported as one.
+    """
 
-    rows = ((f"{mark.start_s:.6f}", f"{mark.end_s:.6f}", label(mark)) for mark in marks)
-    return spreadsheets.write(path, (), rows, "\t")
+    def label(row: LabelRow) -> str:
+        doubt = row.answer or f"predicted {row.confidence:.2f}"
+        return row.names[0] if row.answer == Answer.POSITIVE else f"{row.names[0]} ({doubt})"
+
+    cells = ((f"{row.start_s:.6f}", f"{row.end_s:.6f}", label(row)) for row in rows)
+    return spreadsheets.write(path, (), cells, "\t")

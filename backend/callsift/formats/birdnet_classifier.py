@@ -1,4 +1,4 @@
-"""A custom classifier for BirdNET's tools: the whole network, with our last layer for its own."""
+"""A custom classifier for BirdNET's tools: the whole network, with its last layer replaced."""
 
 from typing import Any
 
@@ -10,7 +10,15 @@ from callsift.core.units import Floats
 
 
 def with_head(network: bytes, weights: Floats, biases: Floats) -> bytes:
-    """Its outputs are logits: `weights @ x / |x| + biases`, for the embedding x."""
+    """Return a TFLite network whose last layer is replaced by a linear classifier.
+
+    Its outputs are the logits `weights @ x / |x| + biases`, for the embedding x.
+
+    Args:
+        network: The content of BirdNET's TFLite file.
+        weights: (targets, dimensions).
+        biases: (targets,).
+    """
     model = tflite.ModelT.InitFromPackedBuf(network, 0)
     graph = model.subgraphs[0]
     layer = graph.operators[-1]
@@ -30,13 +38,13 @@ def with_head(network: bytes, weights: Floats, biases: Floats) -> bytes:
 
 
 def _to_unit_length(model: Any, source: int) -> Any:
+    """Return an operator that scales tensor `source` to unit length, into a new tensor."""
     graph = model.subgraphs[0]
-    tensor, original = tflite.TensorT(), graph.tensors[source]
-    tensor.name, tensor.shape, tensor.shapeSignature = (
-        b"unit_embedding",
-        original.shape,
-        original.shapeSignature,
-    )
+    original = graph.tensors[source]
+    tensor = tflite.TensorT()
+    tensor.name = b"unit_embedding"
+    tensor.shape = original.shape
+    tensor.shapeSignature = original.shapeSignature
     graph.tensors.append(tensor)
     code = tflite.OperatorCodeT()
     code.builtinCode = code.deprecatedBuiltinCode = tflite.BuiltinOperator.L2_NORMALIZATION

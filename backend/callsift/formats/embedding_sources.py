@@ -1,4 +1,4 @@
-"""What every file of embeddings comes down to."""
+"""The common form that every format of embeddings is read into."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -16,23 +16,43 @@ ROWS_AT_ONCE = 1024
 
 @dataclass(frozen=True)
 class Vectors:
-    values: Floats  # (rows, dimensions)
-    times_s: NDArray[np.float64] | None  # (rows, 2), start and end; None if rows simply follow on
+    """Some of one recording's embeddings, as a file holds them.
+
+    Attributes:
+        values: (rows, dimensions).
+        times_s: (rows, 2), each start and end. It is None if each row simply follows the last.
+    """
+
+    values: Floats
+    times_s: NDArray[np.float64] | None
 
 
 @dataclass(frozen=True)
 class EmbeddingSource:
-    """One recording's embeddings, read when asked for."""
+    """One recording's embeddings, which are read only when they are asked for.
 
-    source: Path
-    recording: str  # as the source names it
+    Attributes:
+        path: The file that holds them.
+        recording: The recording's path, as that file gives it.
+        read: Yields the embeddings, a chunk at a time.
+        speed: The speed that they were made at, if the file says.
+        untimed_rows: The number of rows if they come without times, and otherwise 0.
+    """
+
+    path: Path
+    recording: str
     read: Callable[[], Iterator[Vectors]]
-    speed: float | None = None  # if the source says
-    untimed_rows: int = 0  # how many there are, if they come without times
+    speed: float | None = None
+    untimed_rows: int = 0
 
 
 def from_text(source: Path, rows: Iterable[tuple[int, bytes, bytes, bytes]]) -> Iterator[Vectors]:
-    """From line number, start, end and comma-separated values."""
+    """Parse embeddings that are written as text, and yield them a chunk at a time.
+
+    Args:
+        source: The file, to name in errors.
+        rows: Each is a line number, a start, an end and the comma-separated values.
+    """
     rows = iter(rows)
     while chunk := list(islice(rows, ROWS_AT_ONCE)):
         times, values = [], list[Floats]()

@@ -25,30 +25,33 @@ _ANSWERS = {0: Answer.NEGATIVE, 1: Answer.POSITIVE, 2: Answer.UNSURE}
 
 @dataclass(frozen=True)
 class _Schema:
-    offsets: str  # their type
+    """The queries that read one version of the database."""
+
+    offsets_dtype: str
     recordings: str
     windows: str
     annotations: str
 
 
 _OLD = _Schema(
-    "<f4",
-    "SELECT id, source FROM hoplite_sources",
-    "SELECT id, offsets FROM hoplite_embeddings WHERE source_idx = ?",
-    """SELECT l.id, source, offsets, label, type FROM hoplite_labels AS l
+    offsets_dtype="<f4",
+    recordings="SELECT id, source FROM hoplite_sources",
+    windows="SELECT id, offsets FROM hoplite_embeddings WHERE source_idx = ?",
+    annotations="""SELECT l.id, source, offsets, label, type FROM hoplite_labels AS l
        JOIN hoplite_embeddings AS e ON e.id = embedding_id
        JOIN hoplite_sources AS s ON s.id = source_idx""",
 )
 _NEW = _Schema(
-    "<f8",
-    "SELECT id, filename FROM recordings",
-    "SELECT id, offsets FROM windows WHERE recording_id = ?",
-    """SELECT a.id, filename, offsets, label, label_type FROM annotations AS a
+    offsets_dtype="<f8",
+    recordings="SELECT id, filename FROM recordings",
+    windows="SELECT id, offsets FROM windows WHERE recording_id = ?",
+    annotations="""SELECT a.id, filename, offsets, label, label_type FROM annotations AS a
        JOIN recordings AS r ON r.id = recording_id""",
 )
 
 
 def sources(database: Path, encoder: Encoder) -> list[EmbeddingSource]:
+    """Return a source for each recording in a database, which must suit `encoder`."""
     from usearch.index import Index
 
     schema = _schema(database)
@@ -65,7 +68,9 @@ def sources(database: Path, encoder: Encoder) -> list[EmbeddingSource]:
 
     def read(recording: int) -> Iterator[Vectors]:
         windows = _query(database, schema.windows, recording)
-        windows = sorted((*np.frombuffer(times, schema.offsets)[:2], key) for key, times in windows)
+        windows = sorted(
+            (*np.frombuffer(times, schema.offsets_dtype)[:2], key) for key, times in windows
+        )
         for start in range(0, len(windows), ROWS_AT_ONCE):
             chunk = windows[start : start + ROWS_AT_ONCE]
             keys = np.array([key for *_, key in chunk], np.uint64)
@@ -82,14 +87,24 @@ def sources(database: Path, encoder: Encoder) -> list[EmbeddingSource]:
 
 
 def annotations(database: Path) -> Iterator[LabelRow]:
+    """Yield the labels in a database. Each one's id serves as its line number."""
     schema = _schema(database)
     for number, recording, offsets, label, kind in _query(database, schema.annotations):
-        start_s, end_s = np.frombuffer(offsets, schema.offsets)[:2].tolist()
-        place = database, number, recording, start_s, end_s
-        yield LabelRow(*place, (str(label),), _ANSWERS.get(kind), is_verdict=True)
+        start_s, end_s = np.frombuffer(offsets, schema.offsets_dtype)[:2].tolist()
+        yield LabelRow(
+            source=database,
+            line=number,
+            recording=recording,
+            start_s=start_s,
+            end_s=end_s,
+            names=(str(label),),
+            answer=_ANSWERS.get(kind),
+            is_verdict=True,
+        )
 
 
 def _checked_speed(database: Path, metadata: dict[str, Any], encoder: Encoder) -> float | None:
+    """Refuse a database of another model or band-pass, and return its speed if it has one."""
     model = str(metadata.get("model_config", {}).get("model_key", ""))
     family = encoder.name.partition("-")[0]
     if model and family not in model.lower():

@@ -12,21 +12,30 @@ _AUTOMATIC = ("autoid", "top1match", "commonname", "scientificname")
 
 
 def is_header(header: set[str]) -> bool:
+    """Say whether these headings are those of a Kaleidoscope table."""
     return {"infile", "offset", "duration"} <= header
 
 
 def read(table: Table) -> Iterator[LabelRow]:
-    path = [table.column(name) for name in ("indir", "folder", "infile")]
+    """Yield a positive for each species that a person named, and the machine's own label.
+
+    The machine's label is left out where a person named species and gave no verdict on it.
+    """
+    path_columns = [table.column(name) for name in ("indir", "folder", "infile")]
     offset, duration, manual = map(table.column, ("offset", "duration", "manualid"))
     automatic = list(map(table.column, _AUTOMATIC))
-    marker = LabelRowReader(table)
+    reader = LabelRowReader(table)
     for row in table.rows():
-        recording = "/".join(filter(None, map(row.text, path)))
+        recording = "/".join(filter(None, map(row.text, path_columns)))
         start_s = row.seconds(offset)
-        mark = marker.mark(row, recording, start_s, start_s + row.seconds(duration))
+        label_row = reader.read(row, recording, start_s, start_s + row.seconds(duration))
         # Only MANUAL ID is a person's word. It may list several species.
         identified = [name.strip() for name in re.split("[,;]", row.text(manual)) if name]
-        yield from (replace(mark, names=(name,), answer=Answer.POSITIVE) for name in identified)
-        verdict = mark.answer if mark.is_verdict else None  # in a column added to check the machine
+        yield from (
+            replace(label_row, names=(name,), answer=Answer.POSITIVE) for name in identified
+        )
+        # A verdict comes from a column that someone added to check the machine.
+        verdict = label_row.answer if label_row.is_verdict else None
         if verdict or not identified:
-            yield replace(mark, names=tuple(filter(None, map(row.text, automatic))), answer=verdict)
+            names = tuple(filter(None, map(row.text, automatic)))
+            yield replace(label_row, names=names, answer=verdict)

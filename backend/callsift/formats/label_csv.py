@@ -38,23 +38,28 @@ _MOST_HEARINGS = 100
 
 
 def is_header(header: set[str]) -> bool:
+    """Say whether these headings include a start and an end."""
     return bool(header & set(_START) and header & set(_END))
 
 
 def read(table: Table) -> Iterator[LabelRow]:
+    """Yield a label for each row, with the verdict's history if the table has it."""
     file, start, end = (table.column(*names) for names in (_FILE, _START, _END))
-    labels, review = list(map(table.column, _LABELS)), None
-    if (target := table.column("target")) is not None:  # from `search`, where label is a verdict
-        labels, review = [target], table.column("verdict", "label")
+    labels = list(map(table.column, _LABELS))
+    review = None
+    if (target := table.column("target")) is not None:
+        # In a table from `search` or an export of detections, the label column holds verdicts.
+        labels = [target]
+        review = table.column("verdict", "label")
     history = {name: table.column(heading(name)) for name in _HISTORY}
-    marker = LabelRowReader(table, review=review)
+    reader = LabelRowReader(table, review=review)
     for row in table.rows():
         if file is not None and not row.text(file):
             raise row.error("it names no recording.")
-        times = row.seconds(start), row.seconds(end)
-        mark = marker.mark(row, row.text(file) or None, *times, *map(row.text, labels))
+        start_s, end_s = row.seconds(start), row.seconds(end)
+        label_row = reader.read(row, row.text(file) or None, start_s, end_s, *map(row.text, labels))
         yield replace(
-            mark, fingerprint=row.optional(history["sha256"]), history=_history(row, history)
+            label_row, fingerprint=row.optional(history["sha256"]), history=_history(row, history)
         )
 
 
@@ -62,13 +67,14 @@ def _history(row: Row, columns: dict[str, int | None]) -> VerdictHistory:
     def is_yes(name: str) -> bool:
         return ANSWERS.get(fold(row.text(columns[name]))) == Answer.POSITIVE
 
-    spent, note = columns["seconds_spent"], row.text(columns["note"])
+    spent_column = columns["seconds_spent"]
+    note = row.text(columns["note"])
     hearing = row.number(columns["hearing"]) if row.optional(columns["hearing"]) else 1
     if hearing not in range(1, _MOST_HEARINGS + 1):
         raise row.error(f"its hearing must be a whole number from 1 to {_MOST_HEARINGS}.")
     return VerdictHistory(
         given_at=row.optional(columns["given_at"]),
-        seconds_spent=row.number(spent) if row.optional(spent) else None,
+        seconds_spent=row.number(spent_column) if row.optional(spent_column) else None,
         note=None if note in ("", "NA") else note,  # R writes an empty cell back as NA.
         overrides=is_yes("expert_review"),
         left_out=is_yes("left_out"),

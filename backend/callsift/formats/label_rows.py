@@ -1,4 +1,4 @@
-"""What every table of labels comes down to."""
+"""The common form that every format of labels is read into."""
 
 import logging
 import re
@@ -18,18 +18,28 @@ ANSWERS = {
     **dict.fromkeys(("unsure", "uncertain", "maybe", "?"), Answer.UNSURE),
 }
 _BARE_NO = ("no", "n", "false", "0")
-_CHECKED = ("validated", "verified", "confirmed", "review")  # under which no may mean not yet
+# Under these headings, "no" may mean that the row has not been checked yet.
+_CHECKED = ("validated", "verified", "confirmed", "review")
 _REVIEW = [
     name + hint
     for name in ("verdict", "correct", "valid", "validation", "present", "presence", *_CHECKED)
-    for hint in ("", "yn", "yesno", "10", "01", "truefalse")  # as in Correct (Y/N)
+    for hint in ("", "yn", "yesno", "10", "01", "truefalse")  # This allows "Correct (Y/N)".
 ]
 _SCORE = re.compile(r"confidence|score|logit|probability|^conf$|probs?$")
 
 
 @dataclass(frozen=True)
 class VerdictHistory:
-    """What an exported verdict carries besides its answer."""
+    """What an exported verdict carries besides its answer.
+
+    Attributes:
+        given_at: When the verdict was given.
+        seconds_spent: How long the annotator took.
+        note: What the annotator wrote.
+        overrides: Whether an expert gave it in a review.
+        left_out: Whether its annotator's verdicts are left out of the labels.
+        hearing: It is above 1 if the segment was asked about again.
+    """
 
     given_at: str | None = None
     seconds_spent: float | None = None
@@ -41,27 +51,49 @@ class VerdictHistory:
 
 @dataclass(frozen=True)
 class LabelRow:
-    """A stretch of a recording, and what someone or something called it."""
+    """A stretch of a recording, and what a person or a machine called it.
+
+    Attributes:
+        source: The file that the row came from.
+        line: The row's line in that file.
+        recording: The recording, as the file names it. It is None if the file is about just one.
+        start_s, end_s: Where the stretch lies in the recording.
+        names: The names of its one label, such as a common name, a scientific name and a code.
+        answer: Whether it is that call. It is None if nobody has reviewed the row.
+        confidence: A machine's score.
+        annotator: Who gave the answer, if the file says.
+        is_verdict: Whether it judges the stretch as a whole, rather than boxing a call.
+        fingerprint: The SHA-256 of the recording, if the file gives it.
+        history: What else an exported verdict carries.
+    """
 
     source: Path
     line: int
-    recording: str | None  # as the file names it; None if the file is about just one
+    recording: str | None
     start_s: float
     end_s: float
-    names: tuple[str, ...]  # of one label: common name, scientific name, code
-    answer: Answer | None  # None if nobody has reviewed it
+    names: tuple[str, ...]
+    answer: Answer | None
     confidence: float | None = None
     annotator: str | None = None
-    is_verdict: bool = False  # on the stretch as a whole, rather than a box round a call
-    fingerprint: str | None = None  # of its recording
+    is_verdict: bool = False
+    fingerprint: str | None = None
     history: VerdictHistory = VerdictHistory()
 
     def error(self, problem: str) -> BadRowError:
+        """Return an error that names this row's file and line."""
         return BadRowError(self.source, self.line, problem)
 
 
 class LabelRowReader:
-    """Makes marks of a table's rows. Scores make it a machine's, until a person reviews it."""
+    """Turns a table's rows into `LabelRow`s, by its verdict, confidence and annotator columns.
+
+    A row with a score is a machine's, so it has no answer until a person reviews it.
+
+    Args:
+        table: The table whose rows will be read.
+        review: The column of verdicts. By default it is found by its heading.
+    """
 
     def __init__(self, table: Table, *, review: int | None = None) -> None:
         self._review = table.column(*_REVIEW) if review is None else review
@@ -70,21 +102,29 @@ class LabelRowReader:
         if self._review is None:
             _announce_answers(table)
 
-    def mark(
+    def read(
         self, row: Row, recording: str | None, start_s: float, end_s: float, *names: str
     ) -> LabelRow:
+        """Return the `LabelRow` for `row`, given the values that differ between formats."""
         if end_s < start_s:
             raise row.error(f"it ends at {end_s:g} s, before it starts at {start_s:g} s.")
-        # People write words there: "high", "certain".
+        # People also write words such as "high" or "certain" as a confidence.
         score = row.text(self._confidence).rstrip("% ")
         confidence = row.number(self._confidence) if score[-1:].isdigit() else None
         answer = Answer.POSITIVE if confidence is None else None
         if self._review is not None:
             answer = _answer(row, self._review)
         return LabelRow(
-            *(row.table.path, row.line, recording, start_s, end_s),
-            *(tuple(name for name in names if name), answer, confidence),
-            *(row.optional(self._annotator), self._review is not None),
+            source=row.table.path,
+            line=row.line,
+            recording=recording,
+            start_s=start_s,
+            end_s=end_s,
+            names=tuple(name for name in names if name),
+            answer=answer,
+            confidence=confidence,
+            annotator=row.optional(self._annotator),
+            is_verdict=self._review is not None,
         )
 
 
@@ -102,7 +142,7 @@ def _answer(row: Row, column: int) -> Answer | None:
 
 
 def _announce_answers(table: Table) -> None:
-    """A column of yes and no may hold the verdicts, under a title that is not understood."""
+    """Warn of any column of yes and no, which may hold verdicts under an unknown title."""
     for column, title in enumerate(table.titles):
         typed = {cells[column] for _, cells in table.lines if column < len(cells)} - {"", "NA"}
         is_answers = all(fold(each) in ANSWERS for each in typed) and not typed <= {"0", "1"}
@@ -110,5 +150,6 @@ def _announce_answers(table: Table) -> None:
             log.warning(
                 "The column '%s' of %s was not read. If it says which rows are the call, name it "
                 "'verdict' and import again.",
-                *(title, table.path),
+                title,
+                table.path,
             )

@@ -1,4 +1,4 @@
-"""Any file of labels, known by its content."""
+"""Reading any file of labels, whose format is recognised by its content."""
 
 import re
 from pathlib import Path
@@ -8,7 +8,7 @@ from callsift.core.text import quoted_list
 from callsift.formats import audacity, hoplite, kaleidoscope, label_csv, raven, tables
 from callsift.formats.label_rows import LabelRow
 
-CLIPS_INDEX = "clips-index.csv"  # where each exported clip came from
+CLIPS_INDEX = "clips-index.csv"  # This file says where each exported clip came from.
 NAMES = re.compile(r"^[^~].*\.(txt|csv|tsv|xlsx)$|^hoplite\.sqlite$", re.IGNORECASE)
 
 _TABLES = (raven, kaleidoscope, label_csv)
@@ -19,10 +19,11 @@ _ADDED_TO_NAME = re.compile(
 
 
 class NotLabelsError(CallsiftError):
-    pass
+    """A file or table is in none of the known formats of labels."""
 
 
 def read(path: Path) -> list[LabelRow]:
+    """Read a file of labels in any known format, or raise `NotLabelsError`."""
     if path.name == hoplite.DATABASE:
         return list(hoplite.annotations(path))
     if table := tables.read(path, lambda header: any(kind.is_header(header) for kind in _TABLES)):
@@ -47,5 +48,8 @@ def from_table(table: tables.Table) -> list[LabelRow]:
 
 
 def recording_named_like(path: Path) -> str:
-    """A table that names no recording is named after its own."""
+    """Return the recording's name that a table's file name implies, without its extension.
+
+    This serves for a table that names no recording in its rows.
+    """
     return _ADDED_TO_NAME.sub("", path.name, count=1)

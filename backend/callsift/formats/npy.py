@@ -1,4 +1,4 @@
-"""One NumPy file a recording, a row a segment, as bacpipe and many scripts write them."""
+"""NumPy files as bacpipe and many scripts write them: one per recording, with a row per segment."""
 
 import re
 from collections.abc import Iterator
@@ -15,6 +15,8 @@ _ADDED_TO_NAME = re.compile(r"([._](birdnet|embeddings?))*\.npy$", re.IGNORECASE
 
 
 def source(path: Path) -> EmbeddingSource:
+    """Return the source for a .npy file, which is named after its recording."""
+
     def read() -> Iterator[Vectors]:
         rows = _mapped(path)
         for start in range(0, len(rows), ROWS_AT_ONCE):
@@ -25,6 +27,7 @@ def source(path: Path) -> EmbeddingSource:
 
 
 def _mapped(path: Path) -> NDArray[Any]:
+    """Map a file into memory as an array of shape (segments, dimensions)."""
     try:
         rows = np.atleast_2d(np.squeeze(np.load(path, "r", allow_pickle=False)))
         if rows.ndim != 2 or rows.dtype.kind != "f":

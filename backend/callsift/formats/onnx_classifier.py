@@ -7,7 +7,16 @@ from callsift.core.units import Floats
 
 
 def with_head(encoder: bytes, weights: Floats, biases: Floats, notes: dict[str, str]) -> bytes:
-    """`encoder` has one output, the embedding. The result has one too: (batch, targets)."""
+    """Return an ONNX model that adds a linear classifier to an encoder.
+
+    Its one output is the confidence, of shape (batch, targets).
+
+    Args:
+        encoder: An ONNX model whose one output is the embedding.
+        weights: (targets, dimensions), which apply to the embedding at unit length.
+        biases: (targets,).
+        notes: The metadata to store in the model.
+    """
     model = onnx.load_from_string(encoder)
     graph = model.graph
     embedding = graph.output.pop().name

@@ -10,24 +10,46 @@ from callsift.formats.tables import Table
 
 _BEGIN, _END = ("begintimes", "begintime"), ("endtimes", "endtime")
 _LABELS = (
-    *("commonname", "scientificname", "speciescode", "species", "annotation", "label", "tags"),
-    *("tag", "class", "calltype", "target"),
+    "commonname",
+    "scientificname",
+    "speciescode",
+    "species",
+    "annotation",
+    "label",
+    "tags",
+    "tag",
+    "class",
+    "calltype",
+    "target",
 )
 _WRITTEN = (
-    *("Selection", "View", "Channel", "Begin Time (s)", "End Time (s)", "Low Freq (Hz)"),
-    *("High Freq (Hz)", "Begin Path", "File Offset (s)", "Annotation", "Confidence", "Verdict"),
+    "Selection",
+    "View",
+    "Channel",
+    "Begin Time (s)",
+    "End Time (s)",
+    "Low Freq (Hz)",
+    "High Freq (Hz)",
+    "Begin Path",
+    "File Offset (s)",
+    "Annotation",
+    "Confidence",
+    "Verdict",
 )
 
 
 def is_header(header: set[str]) -> bool:
+    """Say whether these headings include Raven's begin and end times."""
     return bool(header & set(_BEGIN) and header & set(_END))
 
 
 def read(table: Table) -> Iterator[LabelRow]:
+    """Yield each selection's labels, with times counted from the start of its own recording."""
     begin, end = table.column(*_BEGIN), table.column(*_END)
     file, offset = table.column("beginpath", "beginfile"), table.column("fileoffsets", "fileoffset")
     labels = [column for name in _LABELS if (column := table.column(name)) is not None]
-    marker, rows = LabelRowReader(table), list(table.rows())
+    reader = LabelRowReader(table)
+    rows = list(table.rows())
     if offset is None and len({row.text(file) for row in rows}) > 1:
         raise CallsiftError(
             f"{table.path} covers several recordings but has no 'File Offset (s)' column, so its "
@@ -41,34 +63,37 @@ def read(table: Table) -> Iterator[LabelRow]:
         if file is not None and not row.text(file):
             raise row.error("it names no recording.")
         names = map(row.text, labels)
-        mark = marker.mark(row, row.text(file) or None, start_s + shift, end_s + shift, *names)
-        selections.setdefault((row.text(file), start_s, end_s), []).append(mark)
-    for marks in selections.values():
-        named = [mark for mark in marks if mark.names] or marks
-        yield from {(mark.names, mark.answer, mark.annotator): mark for mark in named}.values()
+        recording = row.text(file) or None
+        label_row = reader.read(row, recording, start_s + shift, end_s + shift, *names)
+        selections.setdefault((row.text(file), start_s, end_s), []).append(label_row)
+    for views in selections.values():
+        named = [view for view in views if view.names] or views
+        yield from {(view.names, view.answer, view.annotator): view for view in named}.values()
 
 
-def write(path: Path, marks: Iterable[tuple[LabelRow, float, float]]) -> int:
-    """Each with the seconds of the files before its own, and the top of its box in Hz."""
-    rows = (
+def write(path: Path, selections: Iterable[tuple[LabelRow, float, float]]) -> int:
+    """Write a selection table, and return the number of rows.
+
+    Args:
+        path: The file to write.
+        selections: Each is a row, the total seconds of the recordings before its own, and the top
+            of its box in Hz.
+    """
+    cells = (
         [
-            *(
-                number,
-                "Spectrogram 1",
-                1,
-                round(before_s + mark.start_s, 6),
-                round(before_s + mark.end_s, 6),
-            ),
-            *(
-                0.0,
-                top_hz,
-                mark.recording,
-                mark.start_s,
-                mark.names[0],
-                mark.confidence,
-                mark.answer,
-            ),
+            number,
+            "Spectrogram 1",
+            1,
+            round(before_s + row.start_s, 6),
+            round(before_s + row.end_s, 6),
+            0.0,
+            top_hz,
+            row.recording,
+            row.start_s,
+            row.names[0],
+            row.confidence,
+            row.answer,
         ]
-        for number, (mark, before_s, top_hz) in enumerate(marks, 1)
+        for number, (row, before_s, top_hz) in enumerate(selections, 1)
     )
-    return spreadsheets.write(path, _WRITTEN, rows, "\t")
+    return spreadsheets.write(path, _WRITTEN, cells, "\t")

@@ -12,7 +12,7 @@ from callsift.formats.tables import BadRowError, Row
 
 _SITE = ("site", "sitename", "siteid", "sitecode", "station", "location", "name")
 _UNITS = ("", "dd", "deg", "degrees", "decimaldegrees", "wgs84")
-_LATITUDE = (*(n + unit for n in ("latitude", "lat") for unit in _UNITS), "decimallatitude")
+_LATITUDE = (*(name + unit for name in ("latitude", "lat") for unit in _UNITS), "decimallatitude")
 _LONGITUDE = (
     *(name + unit for name in ("longitude", "lon", "long", "lng") for unit in _UNITS),
     "decimallongitude",
@@ -26,6 +26,7 @@ _DEGREES = re.compile(
 
 
 def read(path: Path) -> list[Site]:
+    """Return the sites that a table describes, each once."""
     details = {*_LATITUDE, *_LONGITUDE, *_ZONE, *_REGION}
     table = tables.read(path, lambda header: bool(header & set(_SITE) and header & details))
     if not table:
@@ -38,7 +39,7 @@ def read(path: Path) -> list[Site]:
     sites: dict[str, Site] = {}
     for row in table.rows():
         if len(row.cells) == 1 or not any(map(row.optional, columns[1:])):
-            continue  # a note under the table, or a site with nothing to say
+            continue  # This is a note under the table, or a site with no details.
         site = _site(row, *columns)
         if sites.setdefault(fold(site.name), site) != site:
             raise row.error(f"'{site.name}' is listed above with other values. Keep one row.")
@@ -49,32 +50,40 @@ def read(path: Path) -> list[Site]:
 
 def _site(
     row: Row,
-    name: int | None,
-    north: int | None,
-    east: int | None,
-    zone: int | None,
-    region: int | None,
+    name_column: int | None,
+    latitude_column: int | None,
+    longitude_column: int | None,
+    zone_column: int | None,
+    region_column: int | None,
 ) -> Site:
-    latitude, longitude = _degrees(row, north, "NS", 90), _degrees(row, east, "EW", 180)
+    latitude = _degrees(row, latitude_column, "NS", 90)
+    longitude = _degrees(row, longitude_column, "EW", 180)
     if (latitude is None) != (longitude is None):
         raise row.error("it needs both a latitude and a longitude, or neither.")
     try:
-        timezone, area = row.optional(zone), row.optional(region)
+        timezone, region = row.optional(zone_column), row.optional(region_column)
         return Site(
-            checked_name(row.text(name), "site"),
-            *(latitude, longitude),
-            timezone and zone_name(timezone),
-            area and checked_name(area, "region"),
+            name=checked_name(row.text(name_column), "site"),
+            latitude=latitude,
+            longitude=longitude,
+            timezone=timezone and zone_name(timezone),
+            region=region and checked_name(region, "region"),
         )
     except CallsiftError as error:
         raise BadRowError(row.table.path, row.line, str(error)) from None
 
 
 def _degrees(row: Row, column: int | None, poles: str, most: int) -> float | None:
-    """From -27.47, -27,47, 27.47 S or 27°28'12"S."""
+    """Parse a coordinate like -27.47, -27,47, 27.47 S or 27°28'12"S. A blank gives None.
+
+    Args:
+        row, column: The cell to read.
+        poles: The letters of the positive and the negative side, "NS" or "EW".
+        most: The largest size allowed, in degrees.
+    """
     if not (typed := row.optional(column)):
         return None
-    # Not a final O, which is west in Spanish and east in German.
+    # An o may stand for °, but not at the end, where it is west in Spanish and east in German.
     text = normalised(re.sub(r"º|o(?= ?[\dNSEW])", "°", typed))
     found = _DEGREES.fullmatch(text.replace(",", ".").upper())
     if not found:
@@ -83,7 +92,8 @@ def _degrees(row: Row, column: int | None, poles: str, most: int) -> float | Non
         before, degrees, minutes, seconds, after = found.groups("")
         sides = {before, after} - {""}
         value = float(degrees) + float(minutes or 0) / 60 + float(seconds or 0) / 3600
-        value *= -1 if sides & {"-", poles[1]} else 1
+        if sides & {"-", poles[1]}:
+            value = -value
         if sides - {"+", "-", *poles} or max(float(minutes or 0), float(seconds or 0)) >= 60:
             value = float("inf")
     if not abs(value) <= most:

@@ -1,4 +1,4 @@
-"""Writing tables in which users' text stays text."""
+"""Writing CSV tables in which a spreadsheet cannot mistake users' text for a formula."""
 
 import csv
 from collections.abc import Iterable, Sequence
@@ -13,8 +13,9 @@ Rows = Iterable[Sequence[object]]
 
 
 def dump(file: TextIO, columns: Sequence[str], rows: Rows, separator: str = ",") -> int:
-    """Returns how many rows there were."""
-    writer, count = csv.writer(file, delimiter=separator, lineterminator="\n"), 0
+    """Write a table to an open file, with a header if there are `columns`. Return its row count."""
+    writer = csv.writer(file, delimiter=separator, lineterminator="\n")
+    count = 0
     if columns:
         writer.writerow(map(_cell, columns))
     for row in rows:
@@ -24,11 +25,14 @@ def dump(file: TextIO, columns: Sequence[str], rows: Rows, separator: str = ",")
 
 
 def text(columns: Sequence[str], rows: Rows) -> str:
-    dump(buffer := StringIO(), columns, rows)
+    """Return a table as CSV text."""
+    buffer = StringIO()
+    dump(buffer, columns, rows)
     return buffer.getvalue()
 
 
 def write(path: Path, columns: Sequence[str], rows: Rows, separator: str = ",") -> int:
+    """Write a table to `path` atomically, and return the number of rows."""
     with write_text_atomically(path) as file:
         return dump(file, columns, rows, separator)
 

@@ -16,25 +16,31 @@ _DETAILS = {
 
 
 def read(path: Path) -> list[tuple[Row, str, dict[str, str | None]]]:
-    """Each row, its target's name and its details."""
-    details = {name for names in _DETAILS.values() for name in names}
-    table = tables.read(path, lambda header: bool(header & set(_TARGET) and header & details))
+    """Return the row, the name and the details of each target that a table describes.
+
+    The details are keyed by "taxon", "group" and "instructions". A blank one is None.
+    """
+    detail_headings = {name for names in _DETAILS.values() for name in names}
+    table = tables.read(
+        path, lambda header: bool(header & set(_TARGET) and header & detail_headings)
+    )
     if not table:
         raise CallsiftError(
             f"{path} has no header row that callsift knows. It needs a 'target' column, and any of "
             "'taxon', 'group' and 'instructions'."
         )
-    name = table.column(*_TARGET)
+    name_column = table.column(*_TARGET)
     columns = {field: table.column(*names) for field, names in _DETAILS.items()}
-    table.announce_unread([name, *columns.values()])
+    table.announce_unread([name_column, *columns.values()])
     found: dict[str, tuple[Row, str, dict[str, str | None]]] = {}
     for row in table.rows():
-        said = {field: row.optional(column) for field, column in columns.items()}
-        if len(row.cells) == 1 or not any(said.values()):
-            continue  # a note under the table, or a target with nothing to say
-        if not (target := row.text(name)):
+        details = {field: row.optional(column) for field, column in columns.items()}
+        if len(row.cells) == 1 or not any(details.values()):
+            continue  # This is a note under the table, or a target with no details.
+        if not (target := row.text(name_column)):
             raise row.error("it names no target.")
-        if found.setdefault(label_key(target), (row, target, said))[2] != said:
+        _, _, first_details = found.setdefault(label_key(target), (row, target, details))
+        if first_details != details:
             raise row.error(f"'{target}' is listed above with other values. Keep one row.")
     if not found:
         raise CallsiftError(f"{path} describes no targets under its header.")
