@@ -8,6 +8,7 @@ from callsift.store.catalogue import Catalogue
 
 
 def import_sites(catalogue: Catalogue, described: Sequence[Site]) -> None:
+    """Store the details of all the sites in one transaction."""
     with catalogue.transaction():
         for site in described:
             sites.describe(catalogue, site)

@@ -10,11 +10,11 @@ from callsift.store.catalogue import Catalogue
 
 
 def import_targets(catalogue: Catalogue, path: Path) -> tuple[list[str], list[str]]:
-    """The names that were described, and those that match no target."""
+    """Store a table's details of targets, and return the matched and the unmatched names."""
     known = {label_key(target.name): target for target in targets.every(catalogue)}
     rows = target_table.read(path)
     unmatched = [name for _, name, _ in rows if label_key(name) not in known]
-    matched = [each for each in rows if label_key(each[1]) in known]
+    matched = [(row, name, details) for row, name, details in rows if label_key(name) in known]
     with catalogue.transaction():
         for row, name, details in matched:
             try:

@@ -25,67 +25,98 @@ from callsift.store.shards import EmbeddedBatch
 
 @dataclass
 class ImportedEmbeddings:
+    """What one import of embeddings did.
+
+    Attributes:
+        recordings: The recordings that the embeddings are of.
+        without_audio: Those of the recordings whose audio was not found.
+        segments: The segments that were new.
+        already: The segments that the workspace had already, or that lie past the end of the audio.
+        silent: The segments that were left out as digital silence or NaN.
+    """
+
     recordings: int = 0
     without_audio: int = 0
     segments: int = 0
-    already: int = 0  # segments, and so is the next
+    already: int = 0
     silent: int = 0
 
 
 def import_embeddings(
     catalogue: Catalogue,
     encode: Encode,
-    tracks: Sequence[EmbeddingSource],
+    sources: Sequence[EmbeddingSource],
     audio: Path | None,
     site_options: SiteOptions,
     on_progress: OnProgress,
 ) -> ImportedEmbeddings:
-    encoder, framing, result = catalogue.encoder, catalogue.framing, ImportedEmbeddings()
+    """Store the embeddings that the workspace does not have yet.
+
+    Args:
+        catalogue: Takes the recordings and their embeddings.
+        encode: The workspace's encoder, with which silence and each recording's audio are
+            recognised.
+        sources: The embeddings of each recording.
+        audio: The folder where the recordings are now, if the user named it.
+        site_options: What the user said about sites and clocks.
+        on_progress: Called with the share that is done, from 0 to 1.
+    """
+    encoder, framing = catalogue.encoder, catalogue.framing
+    result = ImportedEmbeddings()
     silence = encode(np.zeros(framing.samples, np.float32))
-    met: dict[int, bool] = {}  # whether each has audio
+    has_audio: dict[int, bool] = {}  # The key is a recording's id.
     with shards.writing(catalogue) as writer:
-        identifier = AudioMatcher(catalogue, encode, tracks, audio, site_options)
-        for done, track in enumerate(tracks, 1):
+        matcher = AudioMatcher(catalogue, encode, sources, audio, site_options)
+        for done, source in enumerate(sources, 1):
             recording, duration_us = None, 0
-            for chunk in chunks(track, encoder, framing, silence):
+            for chunk in chunks(source, encoder, framing, silence):
                 result.silent += len(chunk.silent)
                 if not recording and chunk.numbers:
-                    number = identifier.recording(track, chunk).id
-                    if number in met:
-                        writer.flush()  # so that what it covers is up to date
-                    recording = identifier.site_assigner.correct(recordings.get(catalogue, number))
-                    duration_us = _duration_us(track, recording, framing)
-                    met[number] = bool(recording.fingerprint)
+                    recording_id = matcher.recording_of(source, chunk).id
+                    if recording_id in has_audio:
+                        writer.flush()  # This brings the recording's `covered` up to date.
+                    recording = recordings.get(catalogue, recording_id)
+                    recording = matcher.site_assigner.correct(recording)
+                    duration_us = _duration_us(source, recording, framing)
+                    has_audio[recording_id] = bool(recording.fingerprint)
                 if recording and (chunk.numbers or chunk.silent):
-                    writer.add(piece := _piece(recording, duration_us, chunk, framing))
-                    result.segments += len(piece.numbers)
-                    result.already += len(chunk.numbers) - len(piece.numbers)
-            on_progress(done / len(tracks))
-        identifier.site_assigner.save()
-    result.recordings, result.without_audio = len(met), list(met.values()).count(False)
+                    batch = _new_batch(recording, duration_us, chunk, framing)
+                    writer.add(batch)
+                    result.segments += len(batch.numbers)
+                    result.already += len(chunk.numbers) - len(batch.numbers)
+            on_progress(done / len(sources))
+        matcher.site_assigner.save()
+    result.recordings = len(has_audio)
+    result.without_audio = list(has_audio.values()).count(False)
     return result
 
 
-def _duration_us(track: EmbeddingSource, recording: Recording, framing: Framing) -> int:
-    """Zero if unknown."""
+def _duration_us(source: EmbeddingSource, recording: Recording, framing: Framing) -> int:
+    """Return the recording's duration, or 0 if unknown. Refuse untimed rows that do not fit it."""
     duration_us = recording.duration_us if recording.complete else 0
     if not duration_us and recording.fingerprint and recording.path.exists():
         with open_audio(recording.path) as audio:
             duration_us = audio.stated_duration_us
     most = framing.segments_in(duration_us)
-    # Programs differ over the tail.
-    if duration_us and track.untimed_rows and abs(track.untimed_rows - most) > 1 + framing.reach:
+    # Programs differ over the end of a file, so the counts need not be quite equal.
+    if duration_us and source.untimed_rows and abs(source.untimed_rows - most) > 1 + framing.reach:
         raise CallsiftError(
-            f"{track.source} has {track.untimed_rows:,} rows, but {recording.path.name} has "
+            f"{source.path} has {source.untimed_rows:,} rows, but {recording.path.name} has "
             f"{most:,} segments. Import it into a new workspace, with the {option('overlap')} and "
             f"{option('speed')} that made it."
         )
     return duration_us
 
 
-def _piece(recording: Recording, duration_us: int, chunk: Chunk, framing: Framing) -> EmbeddedBatch:
+def _new_batch(
+    recording: Recording, duration_us: int, chunk: Chunk, framing: Framing
+) -> EmbeddedBatch:
+    """Return the segments of a chunk that are new and lie within the recording, ready to store."""
     most = framing.segments_in(duration_us) if duration_us else IDS_A_RECORDING
-    is_new = [n < most and not covers(recording.covered, n, n + 1) for n in chunk.numbers]
+    is_new = [
+        number < most and not covers(recording.covered, number, number + 1)
+        for number in chunk.numbers
+    ]
     numbers = [number for number, new in zip(chunk.numbers, is_new, strict=True) if new]
     covered = [(number, number + 1) for number in numbers + chunk.silent]
     # If the audio has no further segment, `embed` need never read it.
@@ -95,5 +126,10 @@ def _piece(recording: Recording, duration_us: int, chunk: Chunk, framing: Framin
         covered.append((following, IDS_A_RECORDING))
     end_us = duration_us if is_last else chunk.end_us
     return EmbeddedBatch(
-        recording.id, numbers, chunk.embeddings[is_new], [*merged(covered)], end_us, is_last
+        recording=recording.id,
+        numbers=numbers,
+        embeddings=chunk.embeddings[is_new],
+        covered=list(merged(covered)),
+        duration_us=end_us,
+        complete=is_last,
     )

@@ -1,6 +1,6 @@
-"""Which recording some imported embeddings are of.
+"""Finding which recording some imported embeddings are of.
 
-It is known by its sound. Names only say which are worth comparing.
+A recording is known by its sound. Names only say which files are worth comparing.
 """
 
 from collections.abc import Iterator, Sequence
@@ -30,11 +30,21 @@ _MOST_FILES_TRIED = 3
 
 
 class AudioMatcher:
+    """Matches imported embeddings to recordings, by comparing them with the workspace's own.
+
+    Args:
+        catalogue: Knows the recordings, and takes new ones.
+        encode: Embeds a few segments of each candidate file.
+        sources: All the embeddings that are being imported.
+        audio: The folder to search for audio. By default it is the one that holds the sources.
+        site_options: What the user said about sites and clocks.
+    """
+
     def __init__(
         self,
         catalogue: Catalogue,
         encode: Encode,
-        tracks: Sequence[EmbeddingSource],
+        sources: Sequence[EmbeddingSource],
         audio: Path | None,
         site_options: SiteOptions,
     ) -> None:
@@ -45,68 +55,80 @@ class AudioMatcher:
             each for each in recordings.every(catalogue) if each.role != RecordingRole.REPLACED
         ]
         self._known = PathsByName((each.path, each) for each in known)
-        beside = discover([audio or _common_folder([track.source for track in tracks])]).roots
-        self._beside = PathsByName((path, path) for path in beside)
-        self._named = {track: _named(track) for track in tracks}
-        root = _common_folder(list(self._named.values()))
-        roots = {p: root if root.parts else p.parents[-1] for p in self._named.values()}
-        self.site_assigner = SiteAssigner(catalogue, site_options, beside | roots)
+        audio_files = discover([audio or _common_folder([source.path for source in sources])]).roots
+        self._audio_files = PathsByName((path, path) for path in audio_files)
+        self._stated_paths = {source: _stated_path(source) for source in sources}
+        root = _common_folder(list(self._stated_paths.values()))
+        roots = {
+            path: root if root.parts else path.parents[-1] for path in self._stated_paths.values()
+        }
+        self.site_assigner = SiteAssigner(catalogue, site_options, audio_files | roots)
 
-    def recording(self, track: EmbeddingSource, chunk: Chunk) -> Recording:
-        """The one, new or not, that has these segments."""
-        numbers, theirs = chunk.numbers[:SEGMENTS_COMPARED], chunk.embeddings[:SEGMENTS_COMPARED]
-        catalogue, named = self._catalogue, self._named[track]
-        stored = self._stored(track, numbers, theirs)
+    def recording_of(self, source: EmbeddingSource, chunk: Chunk) -> Recording:
+        """Return the recording that has the chunk's segments, and create it if it is new."""
+        numbers = chunk.numbers[:SEGMENTS_COMPARED]
+        imported = chunk.embeddings[:SEGMENTS_COMPARED]
+        catalogue = self._catalogue
+        stated = self._stated_paths[source]
+        stored = self._stored_match(source, numbers, imported)
         if stored and stored.fingerprint:
             return stored
-        for path in self._files(track):
-            ours = embeddings_at(path, numbers, self._archive.framing, self._encode)
-            if likeness(ours, theirs):
-                seen = probe(catalogue, path, stored.id if stored else None)
+        for path in self._candidate_files(source):
+            from_audio = embeddings_at(path, numbers, self._archive.framing, self._encode)
+            if likeness(from_audio, imported):
+                probed = probe(catalogue, path, stored.id if stored else None)
                 return files.register(
-                    catalogue, seen, self.site_assigner.site_of(path), RecordingRole.ARCHIVE
+                    catalogue, probed, self.site_assigner.site_of(path), RecordingRole.ARCHIVE
                 )
-            if ours is not None and path == named and not stored:
+            if from_audio is not None and path == stated and not stored:
                 raise CallsiftError(
-                    f"The embeddings in {track.source} are not what {catalogue.encoder.name} makes "
-                    f"of {path}: they come from another model, speed or band-pass, or the audio "
-                    "has changed. Embed the audio with `callsift embed` instead."
+                    f"The embeddings in {source.path} are not what {catalogue.encoder.name} "
+                    f"makes of {path}: they come from another model, speed or band-pass, or the "
+                    "audio has changed. Embed the audio with `callsift embed` instead."
                 )
         if stored:
             return stored
-        start, site = start_from_name(named.name), self.site_assigner.site_of(named)
-        return recordings.get(
-            catalogue, recordings.create(catalogue, named, site, start, RecordingRole.ARCHIVE)
-        )
+        start = start_from_name(stated.name)
+        site = self.site_assigner.site_of(stated)
+        recording_id = recordings.create(catalogue, stated, site, start, RecordingRole.ARCHIVE)
+        return recordings.get(catalogue, recording_id)
 
-    def _stored(
-        self, track: EmbeddingSource, numbers: list[int], theirs: Floats
+    def _stored_match(
+        self, source: EmbeddingSource, numbers: list[int], imported: Floats
     ) -> Recording | None:
-        best, found = 0.0, None
-        for _, recording in self._known.of(track.recording):
+        """Return the recording of the same name whose stored embeddings match best, if any do."""
+        best_score, found = 0.0, None
+        for _, recording in self._known.of(source.recording):
             ids = segment_id(recording.id, 0) + np.array(numbers)
             if (held := self._archive.holds(ids)).any():
-                like = likeness(self._archive.rows(ids[held]).embeddings(), theirs[held])
-                best, found = (like, recording) if like > best else (best, found)
+                score = likeness(self._archive.rows(ids[held]).embeddings(), imported[held])
+                if score > best_score:
+                    best_score, found = score, recording
         return found
 
-    def _files(self, track: EmbeddingSource) -> Iterator[Path]:
-        if self._named[track].is_file():
-            yield self._named[track]
-        yield from [path for _, path in self._beside.of(track.recording)][:_MOST_FILES_TRIED]
-        known = [each.path for _, each in self._known.of(track.recording) if each.fingerprint]
+    def _candidate_files(self, source: EmbeddingSource) -> Iterator[Path]:
+        """Yield the files that may be a source's audio, the likeliest first."""
+        if self._stated_paths[source].is_file():
+            yield self._stated_paths[source]
+        yield from [path for _, path in self._audio_files.of(source.recording)][:_MOST_FILES_TRIED]
+        known = [each.path for _, each in self._known.of(source.recording) if each.fingerprint]
         yield from known[:_MOST_FILES_TRIED]
 
 
-def _named(track: EmbeddingSource) -> Path:
-    """A relative path starts from wherever the other program was run: here, or above its output."""
-    stated = as_path(track.recording)
+def _stated_path(source: EmbeddingSource) -> Path:
+    """Return the path at which a source says that its recording is.
+
+    A relative path starts from wherever the other program was run, which is taken to be a folder
+    above its output, or else the current one.
+    """
+    stated = as_path(source.recording)
     if PureWindowsPath(stated).drive:
         return stated
-    tried = [folder / stated for folder in (*track.source.parents[:3], Path.cwd())]
+    tried = [folder / stated for folder in (*source.path.parents[:3], Path.cwd())]
     return next((path.resolve() for path in tried if path.is_file()), tried[0])
 
 
 def _common_folder(paths: Sequence[Path]) -> Path:
+    """Return the deepest folder that holds all the paths, or an empty path if none does."""
     levels = zip(*(path.parent.parts for path in paths), strict=False)
     return Path(*(names[0] for names in takewhile(lambda names: len(set(names)) == 1, levels)))

@@ -1,4 +1,4 @@
-"""Marks from folders of clips that have been sorted by ear."""
+"""Reading labels from folders of clips that have been sorted by ear."""
 
 import logging
 import re
@@ -8,7 +8,8 @@ from pathlib import Path
 from callsift.audio.decoding import open_audio
 from callsift.audio.salience import strongest_call_start
 from callsift.core.errors import CallsiftError, UnreadableAudioError
-from callsift.core.nouns import Answer, RecordingRole
+from callsift.core.framing import Framing
+from callsift.core.nouns import Answer, Recording, RecordingRole
 from callsift.core.option_names import option
 from callsift.core.text import counted, fold, label_key
 from callsift.core.units import SECOND
@@ -24,65 +25,87 @@ from callsift.store.catalogue import Catalogue
 
 log = logging.getLogger(__name__)
 
-# BirdNET-Analyzer's names for a folder of none of the classes.
+# These are BirdNET-Analyzer's names for a folder whose clips are of no class.
 _NO_CLASS = ("background", "noise", "other", "silence")
 
 
 def read(
-    catalogue: Catalogue, folder: Path, reading: LabelImportOptions
+    catalogue: Catalogue, folder: Path, options: LabelImportOptions
 ) -> dict[Path, list[LabelRow]]:
-    """Clips that are not in the archive are embedded to train on, and never searched."""
+    """Return the rows that each clip under `folder` stands for.
+
+    Clips that are not in the archive are embedded to train on, and are never searched.
+    """
     found = discover([folder])
     if not found.roots:
         raise CallsiftError(f"There are no label tables or audio clips in {folder}.")
-    marks = _sorted(catalogue, _heard(list(found.roots), folder), folder, reading)
-    exported = _exported(folder, marks)
-    marks = {path: its for path, its in marks.items() if path not in exported}
-    known = targets_by_label(catalogue, reading)
+    clips = _without_unsorted(list(found.roots), folder)
+    rows_of = _rows_by_folder(catalogue, clips, folder, options)
+    exported = _rows_of_exported_clips(folder, rows_of)
+    rows_of = {path: rows for path, rows in rows_of.items() if path not in exported}
+    known = targets_by_label(catalogue, options)
     wanted = [
-        p for p, its in marks.items() if any(label_key(n) in known for m in its for n in m.names)
+        path
+        for path, rows in rows_of.items()
+        if any(label_key(name) in known for row in rows for name in row.names)
     ]
-    order = EmbedOptions(FoundFiles(dict.fromkeys(wanted, folder)), role=RecordingRole.CLIP)
-    unreadable = pipeline.embed(catalogue, catalogue.encoder.load(), order).unreadable
+    embed_options = EmbedOptions(FoundFiles(dict.fromkeys(wanted, folder)), role=RecordingRole.CLIP)
+    unreadable = pipeline.embed(catalogue, catalogue.encoder.load(), embed_options).unreadable
     for path, reason in (found.unreadable | unreadable).items():
         raise UnreadableAudioError(path, reason)
 
-    locator, framing = PathMatcher(catalogue), catalogue.framing
+    matcher = PathMatcher(catalogue)
+    framing = catalogue.framing
     for path in wanted:
-        recording = locator.by_content(path)
-        start_us, end_us = 0, recording.duration_us if recording else 0
-        # A negative clip is negative throughout. Of a positive one, only its best call is sure.
-        if marks[path][0].answer != Answer.NEGATIVE:
-            with open_audio(path) as audio:
-                nearest = round(strongest_call_start(audio, framing) / framing.step_us)
-            number = min(nearest, framing.segments_in(end_us) - 1)
-            _, start_us, end_us = framing.segment(0, number, end_us)
-        marks[path] = [
-            replace(m, start_s=start_us / SECOND, end_s=end_us / SECOND) for m in marks[path]
-        ]
-    return marks | exported
+        rows_of[path] = _with_times(rows_of[path], path, matcher.by_content(path), framing)
+    return rows_of | exported
 
 
-def _heard(clips: list[Path], root: Path) -> list[Path]:
-    """Less the predictions of `export clips`, and any still lying beside positive/ or negative/.
+def _with_times(
+    rows: list[LabelRow], clip: Path, recording: Recording | None, framing: Framing
+) -> list[LabelRow]:
+    """Return a clip's rows with the times that its answer applies to.
 
-    That is where BirdNET-Analyzer's review leaves the detections that nobody has reached.
+    A negative clip is negative throughout. In any other, only the strongest call is certain.
+    """
+    start_us = 0
+    end_us = recording.duration_us if recording else 0
+    if rows[0].answer != Answer.NEGATIVE:
+        with open_audio(clip) as audio:
+            nearest = round(strongest_call_start(audio, framing) / framing.step_us)
+        number = min(nearest, framing.segments_in(end_us) - 1)
+        _, start_us, end_us = framing.segment(0, number, end_us)
+    return [replace(row, start_s=start_us / SECOND, end_s=end_us / SECOND) for row in rows]
+
+
+def _without_unsorted(clips: list[Path], root: Path) -> list[Path]:
+    """Return the clips that someone has sorted, and warn of the rest.
+
+    The rest are the predictions of `export clips`, and any clip still lying beside positive/ or
+    negative/. That is where BirdNET-Analyzer's review leaves the detections that nobody has
+    reached.
     """
     folders = {path.parent for path in clips}
     unheard = {each for each in folders if fold(each.name) == "predicted"}
-    begun = {each.parent for each in folders - {root} if _answer_named(each.name)}
-    unheard |= {each for each in begun if not _answer_named(each.name)}
-    if left := [path for path in clips if path.parent in unheard]:
+    being_sorted = {each.parent for each in folders - {root} if _answer_named(each.name)}
+    unheard |= {each for each in being_sorted if not _answer_named(each.name)}
+    if unsorted := [path for path in clips if path.parent in unheard]:
         log.warning(
             "Not imported, because nobody has sorted them: %s, such as %s. Move those that you "
             "have heard into positive/ or negative/.",
-            *(counted(len(left), "clip"), left[0]),
+            counted(len(unsorted), "clip"),
+            unsorted[0],
         )
     return [path for path in clips if path.parent not in unheard]
 
 
-def _exported(folder: Path, marks: dict[Path, list[LabelRow]]) -> dict[Path, list[LabelRow]]:
-    """A clip that `export clips` cut stands for its segment, whichever folder it is in now."""
+def _rows_of_exported_clips(
+    folder: Path, rows_of: dict[Path, list[LabelRow]]
+) -> dict[Path, list[LabelRow]]:
+    """Return the rows of the clips that `export clips` cut, placed on their source recordings.
+
+    Such a clip stands for its segment, whichever folder it is in now.
+    """
     origins = {}
     for index in (each / labels.CLIPS_INDEX for each in (folder, *folder.parents[:2])):
         if index.exists() and (table := tables.read(index, {"clip", "source"}.issubset)):
@@ -93,37 +116,55 @@ def _exported(folder: Path, marks: dict[Path, list[LabelRow]]) -> dict[Path, lis
                     row.seconds(start),
                     row.seconds(end),
                 )
-    return {
-        path: [replace(mark, recording=at[0], start_s=at[1], end_s=at[2]) for mark in its]
-        for path, its in marks.items()
-        if (at := origins.get(path.name))
-    }
+    exported = {}
+    for path, rows in rows_of.items():
+        if path.name in origins:
+            recording, start_s, end_s = origins[path.name]
+            exported[path] = [
+                replace(row, recording=recording, start_s=start_s, end_s=end_s) for row in rows
+            ]
+    return exported
 
 
-def _sorted(
-    catalogue: Catalogue, clips: list[Path], root: Path, reading: LabelImportOptions
+def _rows_by_folder(
+    catalogue: Catalogue, clips: list[Path], root: Path, options: LabelImportOptions
 ) -> dict[Path, list[LabelRow]]:
-    """By their folders: positive/ and negative/, LABEL/positive/, or LABEL/, -LABEL/ and noise/."""
-    known = targets_by_label(catalogue, reading)
-    every = {*known, *(label_key(target.name) for target in targets.every(catalogue))}
-    named = {path: _meaning(path.parent, root, every) for path in clips}
-    keys = {label_key(name) for names, _ in named.values() for name in (*names, root.name)}
+    """Return each clip's rows, still without times, from the names of its folders.
+
+    The layouts are positive/ and negative/; LABEL/positive/; or LABEL/, -LABEL/ and noise/.
+    """
+    known = targets_by_label(catalogue, options)
+    every_label = {*known, *(label_key(target.name) for target in targets.every(catalogue))}
+    meanings = {path: _folder_meaning(path.parent, root, every_label) for path in clips}
+    keys = {label_key(name) for names, _ in meanings.values() for name in (*names, root.name)}
     meant = {known[key] for key in keys & known.keys()} or set(known.values())
-    if len(meant) != 1 and any(not n and answer != Answer.NEGATIVE for n, answer in named.values()):
+    needs_target = any(
+        not names and answer != Answer.NEGATIVE for names, answer in meanings.values()
+    )
+    if needs_target and len(meant) != 1:
         raise CallsiftError(
             f"Say which target the clips in {root} are of, with {option('target')}."
         )
     return {
         path: [
-            LabelRow(path, 0, str(path), 0, 0, each, answer, is_verdict=True)
+            LabelRow(
+                source=path,
+                line=0,
+                recording=str(path),
+                start_s=0,
+                end_s=0,
+                names=each,
+                answer=answer,
+                is_verdict=True,
+            )
             for each in ([names] if names else [(target.name,) for target in meant])
         ]
-        for path, (names, answer) in named.items()
+        for path, (names, answer) in meanings.items()
     }
 
 
-def _meaning(folder: Path, root: Path, known: set[str]) -> tuple[tuple[str, ...], Answer]:
-    """The names of the label of a folder's clips, if it gives one, and the answer."""
+def _folder_meaning(folder: Path, root: Path, known: set[str]) -> tuple[tuple[str, ...], Answer]:
+    """Return the names of the label that a folder gives its clips, if any, and its answer."""
     parts = folder.relative_to(root).parts
     if not parts or (_answer_named(root.name) and not any(map(_answer_named, parts))):
         parts = (root.name, *parts)
@@ -133,9 +174,11 @@ def _meaning(folder: Path, root: Path, known: set[str]) -> tuple[tuple[str, ...]
         answers = set(map(_answer_named, parts)) - {None}
         is_clear = not any(known.intersection(map(label_key, _names(each))) for each in inner)
     else:
-        names, answers = _names(outer.removeprefix("-")), set(map(_answer_named, inner)) - {None}
-        answers |= {Answer.NEGATIVE} if outer.startswith("-") else set()
-        # A folder inside a target's may as well be "wrong" as "2024".
+        names = _names(outer.removeprefix("-"))
+        answers = set(map(_answer_named, inner)) - {None}
+        if outer.startswith("-"):
+            answers.add(Answer.NEGATIVE)
+        # An unknown folder inside a target's is unclear: it could be "2024", but also "wrong".
         is_clear = bool(answers) or not inner or known.isdisjoint(map(label_key, names))
     if not is_clear or len(answers) > 1:
         raise CallsiftError(
@@ -146,11 +189,12 @@ def _meaning(folder: Path, root: Path, known: set[str]) -> tuple[tuple[str, ...]
 
 
 def _names(label: str) -> tuple[str, ...]:
-    """BirdNET-Analyzer names a class Scientific_Common."""
+    """Return a label and its two parts, as BirdNET-Analyzer names a class Scientific_Common."""
     return label, *label.split("_", 1)
 
 
 def _answer_named(folder: str) -> Answer | None:
+    """Return the answer that a folder's name means, such as "positives" or "noise", or None."""
     name = re.sub(r"(?<=ive)s$", "", fold(re.sub("[-_]", " ", folder)))
     if name in _NO_CLASS:
         return Answer.NEGATIVE

@@ -1,4 +1,4 @@
-"""Gathering marks from a table, a folder of tables, or folders of clips."""
+"""Gathering rows of labels from a table, a folder of tables, or folders of clips."""
 
 import logging
 from dataclasses import replace
@@ -36,37 +36,40 @@ def gather(
     """
     if not isinstance(given, Path):
         table = tables.from_frame(given)
-        return table.path, _of_recording({table.path: labels.from_table(table)}, recording)
+        return table.path, _on_recording({table.path: labels.from_table(table)}, recording)
     path = existing_path(given)
     if path.is_file() and AUDIO.search(path.name):
         raise CallsiftError(f"{given} is audio. Give a table, or the folder of your sorted clips.")
-    found = _tables(path)
+    found = _read_tables(path)
     if path.is_file() or any(found.values()):
-        return path, _of_recording(found, recording)
+        return path, _on_recording(found, recording)
     if recording:
         raise CallsiftError(f"{option('recording')} is for a table, and {given} holds none.")
     return path, sorted_clips.read(catalogue, path, options)
 
 
-def _of_recording(
+def _on_recording(
     found: dict[Path, list[LabelRow]], recording: Path | None
 ) -> dict[Path, list[LabelRow]]:
+    """Return the rows with `recording` as their audio, if the user named one."""
     if not recording:
         return found
-    if len({(mark.source, mark.recording) for its in found.values() for mark in its}) > 1:
+    if len({(row.source, row.recording) for rows in found.values() for row in rows}) > 1:
         raise CallsiftError(
             f"{option('recording')} is for one table, which is about one recording."
         )
     named = str(recording.expanduser().absolute())
     # A table without rows is known only by its name, so it takes that of its recording.
     return {
-        table if its else Path(named): [replace(m, recording=named) for m in its]
-        for table, its in found.items()
+        table if rows else Path(named): [replace(row, recording=named) for row in rows]
+        for table, rows in found.items()
     }
 
 
-def _tables(path: Path) -> dict[Path, list[LabelRow]]:
-    found, discovery = {}, discover([path], labels.NAMES)
+def _read_tables(path: Path) -> dict[Path, list[LabelRow]]:
+    """Return the rows of the file at `path`, or of each table of labels in that folder."""
+    found = {}
+    discovery = discover([path], labels.NAMES)
     for each, reason in discovery.unreadable.items():
         raise CallsiftError(f"Cannot read {each}: {reason}. Nothing was imported.")
     for table in discovery.roots:
