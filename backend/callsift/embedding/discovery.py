@@ -23,17 +23,29 @@ _LITTER = frozenset({"$recycle.bin", "system volume information", "__macosx", "@
 
 @dataclass
 class FoundFiles:
-    roots: dict[Path, Path] = field(default_factory=dict)  # each file, and what it was found under
+    """The files that a search of folders found.
+
+    Attributes:
+        roots: For each file, the folder or file that the user named and that led to it.
+        unreadable: The reason why each unusable file or folder was passed over.
+    """
+
+    roots: dict[Path, Path] = field(default_factory=dict)
     unreadable: dict[Path, str] = field(default_factory=dict)
 
 
 def discover(paths: Sequence[Path], names: re.Pattern[str] = AUDIO) -> FoundFiles:
-    """Files in the order of their names, without the litter that operating systems leave."""
+    """Find files in the order of their names, without the litter that operating systems leave.
+
+    Args:
+        paths: Folders to search at any depth, or files, which are taken whatever their names.
+        names: The pattern that the name of a file in a folder must contain.
+    """
     discovery = FoundFiles()
     visited: set[Path] = set()
 
     def walk(folder: Path) -> Iterator[Path]:
-        if (real := folder.resolve()) in visited:  # links can make a circle
+        if (real := folder.resolve()) in visited:  # Links can form a loop.
             return
         visited.add(real)
         try:
@@ -60,6 +72,7 @@ def discover(paths: Sequence[Path], names: re.Pattern[str] = AUDIO) -> FoundFile
 
 
 def discover_audio(paths: Sequence[Path]) -> FoundFiles:
+    """Find the audio files at or under `paths`. It is an error if there are none."""
     discovery = discover(paths)
     if not discovery.roots and not discovery.unreadable:
         raise CallsiftError(
@@ -71,21 +84,28 @@ def discover_audio(paths: Sequence[Path]) -> FoundFiles:
 
 
 def _announce_conversions(discovery: FoundFiles) -> None:
-    """A WAV and its FLAC differ in content, so they are not known as copies."""
+    """Warn of files whose paths differ only in their extensions.
+
+    A WAV and its FLAC differ in content, so they are not recognised as copies.
+    """
     first: dict[str, Path] = {}
     readable = (path for path in discovery.roots if path.suffix.lower() not in _UNDECODABLE)
     pairs = [
         (first.setdefault(str(path).removesuffix(path.suffix), path), path) for path in readable
     ]
     if twins := [(one, other) for one, other in pairs if one is not other]:
+        original, conversion = twins[0]
         log.warning(
             "Beside a file of the same name in another format: %s, such as %s and %s. If they are "
             "the same audio, it counts twice: keep one format in another folder.",
-            *(counted(len(twins), "file"), twins[0][0], twins[0][1].name),
+            counted(len(twins), "file"),
+            original,
+            conversion.name,
         )
 
 
 def existing_path(given: Path) -> Path:
+    """Return a user's path in its absolute form. It is an error if nothing is there."""
     if not (path := given.expanduser().resolve()).exists():
         raise CallsiftError(
             f"{given} does not exist. Check its spelling, and that its drive is connected."

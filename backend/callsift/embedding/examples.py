@@ -21,11 +21,19 @@ from callsift.store.catalogue import Catalogue
 
 @dataclass(frozen=True)
 class Excerpt:
-    """The part of a file that serves as an example."""
+    """The part of a file that serves as an example.
+
+    Attributes:
+        source: The file.
+        sound: The part's samples, their rate, and where in the file they begin.
+        picked: Whether callsift chose the part from a longer file.
+        start_s: Where the part starts in the file, in seconds.
+        end_s: Where it ends.
+    """
 
     source: Path
     sound: Sound
-    picked: bool  # by us, from a longer file
+    picked: bool
 
     @property
     def start_s(self) -> float:
@@ -37,18 +45,28 @@ class Excerpt:
 
 
 def excerpts(name: str, clips: Sequence[str | PathLike[str]], framing: Framing) -> list[Excerpt]:
-    """Read and check a target's clips: each a file, or FILE@SECONDS for the segment there."""
+    """Read and check the example clips of the target called `name`.
+
+    Each clip is a file, a folder of files, or FILE@SECONDS for the segment that starts there.
+    """
     checked_name(name, "target")
     if not clips:
         raise CallsiftError(f"Give at least one example of '{name}'.")
-    named = ([*map(str, _in_folder(Path(clip).expanduser()))] or [fspath(clip)] for clip in clips)
-    return [_excerpt(clip, framing) for its in named for clip in its]
+    found: list[Excerpt] = []
+    for clip in clips:
+        files = [str(path) for path in _in_folder(Path(clip).expanduser())] or [fspath(clip)]
+        found += [_excerpt(file, framing) for file in files]
+    return found
 
 
 def library(folder: Path) -> dict[str, list[Path]]:
-    """By target: a subfolder for each, or a loose file named after it."""
+    """Return the audio files in a folder by target.
+
+    Each target has a subfolder, or a loose file, that is named after it.
+    """
     found: dict[str, list[Path]] = {}
-    for path in _in_folder(root := existing_path(folder)):
+    root = existing_path(folder)
+    for path in _in_folder(root):
         name, *deeper = path.relative_to(root).parts
         found.setdefault(name if deeper else path.stem, []).append(path)
     if not found:
@@ -61,6 +79,7 @@ def _in_folder(path: Path) -> list[Path]:
 
 
 def _excerpt(example: str, framing: Framing) -> Excerpt:
+    """Read one segment of a file: at the time given, or else at its strongest call."""
     path, start_us = _parse(example)
     picked = False
     if start_us is None:
@@ -83,30 +102,32 @@ def _excerpt(example: str, framing: Framing) -> Excerpt:
 def add(
     catalogue: Catalogue, encode: Encode, by_target: Mapping[str, Sequence[Excerpt]]
 ) -> dict[str, list[Excerpt]]:
-    """Add them all or none, and return those that were new."""
+    """Store all the excerpts as examples, or none, and return each target's new ones."""
     embedded = []
-    for name, its in by_target.items():
-        for each in its:
-            if not is_usable(embedding := embedding_of(each.sound, catalogue.framing, encode)):
+    for name, target_excerpts in by_target.items():
+        for excerpt in target_excerpts:
+            embedding = embedding_of(excerpt.sound, catalogue.framing, encode)
+            if not is_usable(embedding):
                 raise CallsiftError(
-                    f"The model hears nothing in {each.source}. Use another example."
+                    f"The model hears nothing in {excerpt.source}. Use another example."
                 )
-            embedded.append((name, each, embedding))
+            embedded.append((name, excerpt, embedding))
     new: dict[str, list[Excerpt]] = {name: [] for name in by_target}
     with catalogue.transaction():
-        for name, each, embedding in embedded:
-            if examples.add(
-                catalogue, targets.create(catalogue, name), each.source, each.sound, embedding
-            ):
-                new[name].append(each)
+        for name, excerpt, embedding in embedded:
+            target = targets.create(catalogue, name)
+            if examples.add(catalogue, target, excerpt.source, excerpt.sound, embedding):
+                new[name].append(excerpt)
     return new
 
 
 def embedding_of(sound: Sound, framing: Framing, encode: Encode) -> Floats:
+    """Embed an example's sound, which is trimmed and then repeated to fill a segment."""
     return encode(repeated(at_rate(trimmed(sound), framing.rate), framing.samples))
 
 
 def _parse(example: str) -> tuple[Path, int | None]:
+    """Split FILE or FILE@SECONDS into a path and a start in microseconds, if it has one."""
     whole = Path(example).expanduser()
     name, _, position = example.rpartition("@")
     path = Path(name).expanduser()

@@ -1,4 +1,4 @@
-"""What was understood of each file and each site."""
+"""Listing what a workspace knows about each file and each site."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -17,6 +17,21 @@ from callsift.store.files import FileStamp
 
 @dataclass(frozen=True)
 class RecordingStatus:
+    """What is known about one file.
+
+    Attributes:
+        file: Its path.
+        site: The name of its site.
+        start: When it starts, on the site's clock if that is known. It is None without a start
+            time.
+        duration_s: Its length, as far as it has been read.
+        sample_rate: Its sample rate in Hz, if its audio has been read.
+        segments: The number of its segments that are embedded.
+        status: One of "embedded", "partly embedded", "not embedded", "no audio", "missing",
+            "changed", "replaced", "labelled clip", "damaged: REASON" or "unreadable: REASON". It
+            ends in "; clock unset" if the recorder's clock had not been set.
+    """
+
     file: Path
     site: str
     start: datetime | None
@@ -28,6 +43,23 @@ class RecordingStatus:
 
 @dataclass(frozen=True)
 class SiteStatus:
+    """What is known about one site and its recordings.
+
+    Attributes:
+        site: Its name.
+        region: The name of its region.
+        latitude: Its latitude in degrees north.
+        longitude: Its longitude in degrees east.
+        timezone: The name of its time zone.
+        recordings: The number of its recordings.
+        hours: Their total length.
+        first: The first date on which a recording with a known time has audio.
+        last: The last such date.
+        untimed: The number of recordings with no start time.
+        unset_clock: The number whose recorder's clock had not been set.
+        only_utc: The number stamped in UTC, whose local time is unknown without a time zone.
+    """
+
     site: str
     region: str | None
     latitude: float | None
@@ -37,13 +69,18 @@ class SiteStatus:
     hours: float
     first: date | None
     last: date | None
-    untimed: int  # with no start time
+    untimed: int
     unset_clock: int
-    only_utc: int  # their local time cannot be known without a time zone
+    only_utc: int
 
 
 def of_recordings(catalogue: Catalogue) -> list[RecordingStatus]:
-    counts, known = recordings.segment_counts(catalogue), files.known(catalogue)
+    """Return the status of every file that has been met, in the order of their paths.
+
+    A recording that has been replaced is listed only if it has verdicts.
+    """
+    counts = recordings.segment_counts(catalogue)
+    known_files = files.known(catalogue)
     judged = recordings.with_verdicts(catalogue)
     failed = {each.path: each for each in files.unreadable(catalogue) if each.path.exists()}
     listed = []
@@ -51,9 +88,10 @@ def of_recordings(catalogue: Catalogue) -> list[RecordingStatus]:
         if each.role == RecordingRole.REPLACED and each.id not in judged:
             continue
         problem = None if each.role == RecordingRole.REPLACED else failed.pop(each.path, None)
-        state = (
-            f"unreadable: {problem.reason}" if problem else _state(each, known, each.id in counts)
-        )
+        if problem:
+            state = f"unreadable: {problem.reason}"
+        else:
+            state = _state(each, known_files, has_segments=each.id in counts)
         listed.append(
             RecordingStatus(
                 file=each.path,
@@ -65,49 +103,66 @@ def of_recordings(catalogue: Catalogue) -> list[RecordingStatus]:
                 status=f"{state}; clock unset" if each.clock_was_unset else state,
             )
         )
-    places = {fold(site.name): site for site in sites.by_id(catalogue).values()}
+    sites_by_name = {fold(site.name): site for site in sites.by_id(catalogue).values()}
     for path, site, reason in failed.values():
         stamp = start_from_name(path.name)
-        start = stamp and time_after(stamp, places.get(fold(site), Site(site)))
-        listed.append(RecordingStatus(path, site, start, None, None, 0, f"unreadable: {reason}"))
+        start = stamp and time_after(stamp, sites_by_name.get(fold(site), Site(site)))
+        listed.append(
+            RecordingStatus(
+                file=path,
+                site=site,
+                start=start,
+                duration_s=None,
+                sample_rate=None,
+                segments=0,
+                status=f"unreadable: {reason}",
+            )
+        )
     return sorted(listed, key=lambda each: str(each.file))
 
 
 def of_sites(catalogue: Catalogue) -> list[SiteStatus]:
-    """Those with recordings, and those with a position."""
-    held: defaultdict[Site, list[Recording]] = defaultdict(list)
-    held.update((s, []) for s in sites.by_id(catalogue).values() if s.latitude is not None)
+    """Return the status of each site that has recordings or a position, in order of name."""
+    by_site: defaultdict[Site, list[Recording]] = defaultdict(list)
+    by_site.update(
+        (site, []) for site in sites.by_id(catalogue).values() if site.latitude is not None
+    )
     for recording in recordings.every(catalogue, RecordingRole.ARCHIVE):
         if recording.duration_us:
-            held[recording.site].append(recording)
-    return sorted((_site(*pair) for pair in held.items()), key=lambda each: fold(each.site))
+            by_site[recording.site].append(recording)
+    statuses = (_site_status(site, site_recordings) for site, site_recordings in by_site.items())
+    return sorted(statuses, key=lambda each: fold(each.site))
 
 
-def _site(site: Site, held: list[Recording]) -> SiteStatus:
-    timed = [each for each in held if each.is_timed]
-    ends = [each.time_at(us) for each in timed for us in (0, each.duration_us - 1)]
+def _site_status(site: Site, site_recordings: list[Recording]) -> SiteStatus:
+    timed = [each for each in site_recordings if each.is_timed]
+    ends = [each.time_at(offset_us) for each in timed for offset_us in (0, each.duration_us - 1)]
     dates = [end.date() for end in ends if end]
     return SiteStatus(
-        *(site.name, site.region, site.latitude, site.longitude, site.timezone),
-        recordings=len(held),
-        hours=round(sum(each.duration_us for each in held) / HOUR, 4),
+        site=site.name,
+        region=site.region,
+        latitude=site.latitude,
+        longitude=site.longitude,
+        timezone=site.timezone,
+        recordings=len(site_recordings),
+        hours=round(sum(each.duration_us for each in site_recordings) / HOUR, 4),
         first=min(dates, default=None),
         last=max(dates, default=None),
-        untimed=sum(not each.stamp for each in held),
-        unset_clock=sum(each.clock_was_unset for each in held),
+        untimed=sum(not each.stamp for each in site_recordings),
+        unset_clock=sum(each.clock_was_unset for each in site_recordings),
         only_utc=sum(each.is_only_utc for each in timed),
     )
 
 
 def _state(
-    recording: Recording, known: dict[str, tuple[FileStamp, int]], has_segments: bool
+    recording: Recording, known_files: dict[str, tuple[FileStamp, int]], has_segments: bool
 ) -> str:
     if recording.role != RecordingRole.ARCHIVE:
         return "replaced" if recording.role == RecordingRole.REPLACED else "labelled clip"
     if not recording.fingerprint:
         return "no audio"
     try:
-        if known[str(recording.path)][0] != FileStamp.of(recording.path):
+        if known_files[str(recording.path)][0] != FileStamp.of(recording.path):
             return "changed"
     except OSError:
         return "missing"

@@ -13,9 +13,10 @@ T = TypeVar("T")
 
 
 class PathsByName(Generic[T]):
-    """Paths by their file names, in any case, with any audio extension or none.
+    """An index of items by their paths' file names, in any case and with any audio extension.
 
-    A name is only a clue: every AudioMoth on one schedule writes the same names.
+    The extension may also be absent. A name is only a clue: every AudioMoth on one schedule writes
+    the same names.
     """
 
     def __init__(self, items: Iterable[tuple[Path, T]]) -> None:
@@ -24,7 +25,10 @@ class PathsByName(Generic[T]):
             self._by_name[_stem(path.name)].append((path, item))
 
     def of(self, stated: str) -> list[tuple[int, T]]:
-        """Each with how many parts of its path agree, counted from the end; most first."""
+        """Return the items that have the file name in `stated`, the closest path first.
+
+        Each comes after the number of parts of its path that agree, counted from the end.
+        """
         wanted = parts_of(stated)
         found = self._by_name.get(wanted[-1] if wanted else "", [])
         agreeing = [(_agreement(wanted, parts_of(str(path))), item) for path, item in found]
@@ -32,12 +36,13 @@ class PathsByName(Generic[T]):
 
 
 def parts_of(path: str) -> list[str]:
-    """Of a path from any system."""
+    """Split a path from any system into case-folded parts, without an audio extension."""
     *folders, name = re.split(r"[\\/]+", path)
     return [fold(folder) for folder in folders if folder not in ("", ".", "..")] + [_stem(name)]
 
 
 def as_path(stated: str) -> Path:
+    """Return a path from any system as a `Path`, taking backslashes for separators."""
     return Path(stated.replace("\\", "/"))
 
 
@@ -46,5 +51,8 @@ def _stem(name: str) -> str:
 
 
 def _agreement(one: list[str], other: list[str]) -> int:
+    """Count the parts that two paths share at their ends."""
     pairs = list(zip(reversed(one), reversed(other), strict=False))
-    return next((place for place, (a, b) in enumerate(pairs) if a != b), len(pairs))
+    return next(
+        (place for place, (part, other_part) in enumerate(pairs) if part != other_part), len(pairs)
+    )

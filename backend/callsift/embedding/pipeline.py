@@ -27,7 +27,8 @@ _BYTES_WORTH_A_THREAD = 1 << 24
 
 def embed(catalogue: Catalogue, encode: Encode, options: EmbedOptions) -> EmbedResult:
     """Embed the segments of these files that the workspace does not have yet."""
-    result, cluster = EmbedResult(unreadable=dict(options.found.unreadable)), options.cluster
+    result = EmbedResult(unreadable=dict(options.found.unreadable))
+    cluster = options.cluster
     width = cluster.width if cluster else options.jobs or cores()
     with (
         shards.writing(catalogue) as writer,
@@ -96,6 +97,7 @@ def _on_cluster(
 def _count(
     result: EmbedResult, batch: Batch, embedded: EmbeddedBatch, options: EmbedOptions
 ) -> None:
+    """Add a batch to the totals in `result`. A file is counted at its last batch."""
     result.segments += len(embedded.numbers)
     if batch.problem:
         result.unreadable[batch.job.path] = batch.problem

@@ -23,18 +23,29 @@ def probe(
 ) -> ProbedFile:
     """Read a file's fingerprint, sample rate and start time. A cluster does the hashing."""
     with open_audio(path) as audio:
-        stamp, ends = FileStamp.of(path), partial_hash(path)
-        fingerprint = files.known_fingerprint(catalogue, path, stamp, ends)
+        stamp, hash_of_ends = FileStamp.of(path), partial_hash(path)
+        fingerprint = files.known_fingerprint(catalogue, path, stamp, hash_of_ends)
         if not fingerprint:
             fingerprint = (
                 cluster.executor.submit(sha256, path).result() if cluster else sha256(path)
             )
         start = recording_start(path, audio.tags)
-        return ProbedFile(path, stamp, ends, fingerprint, audio.rate, start, imported_as)
+        return ProbedFile(
+            path=path,
+            stamp=stamp,
+            partial_hash=hash_of_ends,
+            fingerprint=fingerprint,
+            sample_rate=audio.rate,
+            start=start,
+            imported_as=imported_as,
+        )
 
 
 class FileProber:
-    """Also knows the audio of embeddings that were imported without it. For any thread."""
+    """Probes files, and recognises the audio of embeddings that were imported without it.
+
+    Any thread may use it.
+    """
 
     def __init__(
         self, catalogue: Catalogue, encode: Encode, known: list[Recording], cluster: Cluster | None
@@ -47,21 +58,26 @@ class FileProber:
         self._archive = Archive(catalogue) if waiting else None
 
     def probe(self, path: Path) -> ProbedFile | str:
-        """What a file holds, or why it cannot be read."""
+        """Return what a file holds, or else the reason why it cannot be read."""
         try:
             return probe(self._catalogue, path, self._imported_as(path), self._cluster)
         except UnreadableAudioError as error:
             return error.reason
 
     def _imported_as(self, path: Path) -> int | None:
+        """Return the id of the recording without audio whose embeddings best match this file."""
         if not (archive := self._archive):
             return None
-        best, heard = (0.0, 0), {}
-        for _, recording in self._waiting.of(str(path)):
-            if len(ids := archive.of_recordings([recording])[:SEGMENTS_COMPARED]):
+        best = (0.0, 0)  # This is a likeness and a recording's id.
+        embedded = {}
+        for _, recording_id in self._waiting.of(str(path)):
+            if len(ids := archive.of_recordings([recording_id])[:SEGMENTS_COMPARED]):
                 numbers = tuple((ids % IDS_A_RECORDING).tolist())
-                if numbers not in heard:
-                    heard[numbers] = embeddings_at(path, [*numbers], archive.framing, self._encode)
-                like = likeness(heard[numbers], archive.rows(ids).embeddings())
-                best = max(best, (like, recording))
-        return best[1] if best[0] else None
+                if numbers not in embedded:
+                    embedded[numbers] = embeddings_at(
+                        path, list(numbers), archive.framing, self._encode
+                    )
+                score = likeness(embedded[numbers], archive.rows(ids).embeddings())
+                best = max(best, (score, recording_id))
+        best_score, best_id = best
+        return best_id if best_score else None

@@ -1,4 +1,4 @@
-"""A new workspace with another encoder, and everything of the old one that people made."""
+"""Embedding again into a new workspace, which keeps everything that people made in the old one."""
 
 from contextlib import closing
 from dataclasses import replace
@@ -18,33 +18,35 @@ from callsift.store.catalogue import Catalogue
 
 
 def reembed(
-    old: Catalogue, folder: Path, encoder: Encoder, framing: Framing, order: EmbedOptions
+    old: Catalogue, folder: Path, encoder: Encoder, framing: Framing, options: EmbedOptions
 ) -> EmbedResult:
-    """Run again, it goes on where it stopped."""
-    encode = encoder.load("cpu" if order.cluster else order.device)
+    """Embed the recordings of `old` into a workspace in `folder`, or resume doing so.
+
+    Labelled clips are embedded too, but the result counts only the archive.
+    """
+    encode = encoder.load("cpu" if options.cluster else options.device)
     if not Catalogue.exists(folder):
-        _begin(old, folder, encoder, framing, encode)
+        _create_from(old, folder, encoder, framing, encode)
     with closing(Catalogue.open(folder)) as new:
-        if (new.setting("reembedded from"), new.encoder, new.framing) != (
-            str(old.folder),
-            encoder,
-            framing,
-        ):
+        is_from_old = new.setting("reembedded from") == str(old.folder)
+        if not is_from_old or (new.encoder, new.framing) != (encoder, framing):
             raise CallsiftError(f"{folder} is another workspace. Choose a new or empty folder.")
         for role in (RecordingRole.CLIP, RecordingRole.ARCHIVE):
             paths = [each.path for each in recordings.every(new, role)]
             found = FoundFiles({path: path.parent for path in paths})
-            hours = order.hours if role == RecordingRole.ARCHIVE else None
+            hours = options.hours if role == RecordingRole.ARCHIVE else None
             result = pipeline.embed(
-                new, encode, replace(order, found=found, role=role, hours=hours)
+                new, encode, replace(options, found=found, role=role, hours=hours)
             )
     return result
 
 
-def _begin(
+def _create_from(
     old: Catalogue, folder: Path, encoder: Encoder, framing: Framing, encode: Encode
 ) -> None:
-    (draft := folder / "catalogue.part").unlink(missing_ok=True)
+    """Create the new workspace from a copy of the old catalogue, with its examples embedded."""
+    draft = folder / "catalogue.part"
+    draft.unlink(missing_ok=True)
     maintenance.require_empty(folder, old)
     old.copy_to(draft)
     with closing(Catalogue(draft)) as new, new.transaction():
@@ -52,14 +54,12 @@ def _begin(
         new.configure(encoder, framing)
         new.set("reembedded from", str(old.folder))
         for example in examples.ids(new):
-            examples.set_embedding(
-                new,
-                example,
-                embedding_of(_middle(examples.sound(new, example), framing), framing, encode),
-            )
+            sound = _middle(examples.sound(new, example), framing)
+            examples.set_embedding(new, example, embedding_of(sound, framing, encode))
     Catalogue.adopt(draft)
 
 
 def _middle(sound: Sound, framing: Framing) -> Sound:
+    """Trim the start of a sound that is longer than a segment, so that its middle is embedded."""
     surplus = max(0, len(sound.samples) - to_samples(framing.length_us, sound.rate))
     return replace(sound, samples=sound.samples[surplus // 2 :])

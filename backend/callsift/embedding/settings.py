@@ -13,7 +13,10 @@ def resolve(
     overlap: float | None = None,
     speed: float | None = None,
 ) -> tuple[Encoder, Framing]:
-    """What was asked for, and for the rest what the workspace has or would be created with."""
+    """Return the encoder and the framing to use, and refuse any that the workspace cannot take.
+
+    What is not asked for stays as the workspace has it, or is the default if `catalogue` is None.
+    """
     stored = catalogue.encoder if catalogue else BIRDNET
     earlier = catalogue.framing if catalogue else stored.framing()
     encoder = encoder_named(model) if model and model != stored.name else stored
@@ -26,21 +29,25 @@ def resolve(
 
 
 def save(catalogue: Catalogue, encoder: Encoder, framing: Framing) -> None:
+    """Store the encoder and the framing, if they have changed and the workspace can take them."""
     if (encoder, framing) != (catalogue.encoder, catalogue.framing):
-        with shards.writing(catalogue), catalogue.transaction():  # no embed is using the old ones
+        # Being the only writer ensures that no embedding is under way with the old settings.
+        with shards.writing(catalogue), catalogue.transaction():
             _require_compatible(catalogue, encoder, framing)
             catalogue.configure(encoder, framing)
 
 
 def _require_compatible(catalogue: Catalogue, encoder: Encoder, framing: Framing) -> None:
-    stored, earlier, has_segments = catalogue.encoder, catalogue.framing, catalogue.has_segments()
+    stored, earlier = catalogue.encoder, catalogue.framing
+    has_segments = catalogue.has_segments()
     if not has_segments and not catalogue.has_examples():
         return
     if encoder != stored:
-        held, asked = (
-            f"{stored.name} embeddings",
-            f"those of {'another ' * (encoder.name == stored.name)}{encoder.name}",
-        )
+        held = f"{stored.name} embeddings"
+        if encoder.name == stored.name:
+            asked = f"those of another {encoder.name}"
+        else:
+            asked = f"those of {encoder.name}"
     elif framing.speed != earlier.speed:
         held, asked = f"embeddings at speed {earlier.speed:g}", f"speed {framing.speed:g}"
     elif has_segments and framing.overlap != earlier.overlap:

@@ -24,7 +24,13 @@ _LOCAL = "local"
 
 @dataclass(frozen=True)
 class SiteOptions:
-    """What the user said about some files. It applies to those already embedded too."""
+    """What the user said about some files' sites and clocks, even if they are embedded already.
+
+    Attributes:
+        rule: The site that they are all from, or a pattern that finds it in their paths.
+        timezone: The time zone of their sites.
+        clock: What a time without an offset is in: "local", or the name of a zone.
+    """
 
     rule: SiteRule | None = None
     timezone: str | None = None
@@ -38,11 +44,12 @@ class SiteOptions:
         timezone: str | None = None,
         clock: str | None = None,
     ) -> Self:
+        """Check the options as the user typed them, and return them in their stored form."""
         if site and site_pattern:
             raise CallsiftError(f"Give {option('site')} or {option('site_pattern')}, not both.")
         rule = SiteRule(checked_name(site, "site"), None) if site else None
         if site_pattern:
-            _compiled(site_pattern)
+            _compiled(site_pattern)  # This refuses a bad pattern at once.
             rule = SiteRule(None, site_pattern)
         if clock:
             clock = _LOCAL if fold(clock) == _LOCAL else zone_name(clock)
@@ -50,10 +57,17 @@ class SiteOptions:
 
 
 class SiteAssigner:
+    """Decides the site of each file, and applies the user's corrections to recordings.
+
+    Args:
+        catalogue: Holds the rules from earlier runs, and takes the changes.
+        site_options: What the user said. Its rule replaces earlier ones for the same folders.
+        roots: For each file, the folder or file that the user named.
+    """
+
     def __init__(
         self, catalogue: Catalogue, site_options: SiteOptions, roots: Mapping[Path, Path]
     ) -> None:
-        """`roots` has each file, and the folder or file that the user named."""
         self._catalogue = catalogue
         self._site_options = site_options
         self._roots = roots
@@ -64,6 +78,10 @@ class SiteAssigner:
             self._replace_rules(site_options.rule)
 
     def site_of(self, path: Path) -> str:
+        """Return a file's site, by the rule of its nearest folder that has one, or else a guess.
+
+        A site that is guessed from a subfolder becomes that subfolder's rule.
+        """
         for folder in (path, *path.parents):
             if rule := self._rules.get(folder):
                 if name := rule.site or _by_pattern(rule.pattern or "", path, folder):
@@ -77,6 +95,7 @@ class SiteAssigner:
         return guess_site(path, root)
 
     def correct(self, recording: Recording) -> Recording:
+        """Apply the user's site, time zone and clock to a recording, and return it as it now is."""
         site_options, site = self._site_options, recording.site
         if site_options == SiteOptions():
             return recording
@@ -100,6 +119,7 @@ class SiteAssigner:
         return recordings.get(self._catalogue, recording.id)
 
     def save(self) -> None:
+        """Store the rules for later runs, and warn of files that the pattern did not fit."""
         sites.set_rules(self._catalogue, self._rules)
         if self._unmatched:
             log.warning(
@@ -109,20 +129,29 @@ class SiteAssigner:
             )
 
     def _replace_rules(self, rule: SiteRule) -> None:
-        pattern, files = rule.pattern, self._roots.items()
-        if pattern and files and not any(_by_pattern(pattern, *file) for file in files):
+        pattern = rule.pattern
+        files = self._roots.items()
+        if pattern and files and not any(_by_pattern(pattern, path, root) for path, root in files):
             path, root = next(iter(files))
             raise CallsiftError(
                 f"The site pattern '{pattern}' fits no file, such as {_below(path, root)}. Write "
                 "{site} where the site stands and * for anything, as in '{site}_*' or '*/{site}/*'."
             )
         roots = set(self._roots.values())
-        kept = {f: r for f, r in self._rules.items() if roots.isdisjoint([f, *f.parents])}
+        kept = {
+            folder: earlier_rule
+            for folder, earlier_rule in self._rules.items()
+            if roots.isdisjoint([folder, *folder.parents])
+        }
         self._rules = kept | dict.fromkeys(roots, rule)
 
 
 def guess_site(path: PurePath, root: PurePath) -> str:
-    """The first folder under the root; in a flat folder, the name's prefix or else the folder."""
+    """Guess a file's site from its path.
+
+    It is the first folder under `root`. For a file directly in `root`, it is the prefix of the
+    file's name, or else the name of the folder.
+    """
     first, *deeper = _below(path, root).split("/")
     return first if deeper else site_from_name(path.name) or path.parent.name or "unnamed"
 
@@ -132,6 +161,7 @@ def _below(path: PurePath, root: PurePath) -> str:
 
 
 def _by_pattern(pattern: str, path: Path, root: Path) -> str | None:
+    """Return the site that a pattern finds in a file's name or in its path under `root`."""
     compiled = _compiled(pattern)
     found = compiled.search(path.name) or compiled.search(_below(path, root))
     if not found:
@@ -141,7 +171,7 @@ def _by_pattern(pattern: str, path: Path, root: Path) -> str | None:
 
 
 def _compiled(pattern: str) -> re.Pattern[str]:
-    """A template with {site} and *, or else a regular expression."""
+    """Compile a site pattern: a template with {site} and *, or else a regular expression."""
     if "{site}" in pattern:
         before, after = (
             re.escape(part.replace("\\", "/")).replace(r"\*", "[^/]*?")
