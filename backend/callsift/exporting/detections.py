@@ -1,4 +1,4 @@
-"""A query's detections, in the order of recording and time, a part of the archive at once."""
+"""Finding a query's detections, recording by recording, in one part of the archive at a time."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -23,6 +23,8 @@ _SCORES_AT_ONCE = 200_000
 
 
 class Detection(NamedTuple):
+    """A segment, or a merged run of them, that is confirmed or predicted to hold a target."""
+
     target: Target
     recording: Recording
     segment: Segment
@@ -32,6 +34,7 @@ class Detection(NamedTuple):
 
     @property
     def times_s(self) -> tuple[float, float]:
+        """Its start and its end within the recording, in seconds."""
         return self.segment.start_us / SECOND, self.segment.end_us / SECOND
 
 
@@ -73,6 +76,7 @@ class Detections:
         )
 
     def _within(self, part: Pool) -> Iterator[Detection]:
+        """Yield the detections in a part of the archive, by recording, then target, then time."""
         states = self._query.states
         archive = states[0].archive
         found: list[tuple[Segment, int, float]] = []
@@ -83,14 +87,17 @@ class Detections:
                 pairs = zip(archive.segments(ids[keep]), scores[keep, column].tolist(), strict=True)
                 found += [(segment, column, score) for segment, score in pairs]
         found.sort(key=lambda each: (each[0].recording, each[1], each[0].start_us))
-        for (number, column), rows in groupby(found, lambda each: (each[0].recording, each[1])):
-            source = recordings.get(self._query.catalogue, number)
+        for (recording_id, column), rows in groupby(
+            found, lambda each: (each[0].recording, each[1])
+        ):
+            recording = recordings.get(self._query.catalogue, recording_id)
             scored = ((segment, score) for segment, _, score in rows)
-            yield from self._of_recording(states[column], source, scored)
+            yield from self._of_recording(states[column], recording, scored)
 
     def _of_recording(
-        self, state: TargetState, source: Recording, scored: Iterable[tuple[Segment, float]]
+        self, state: TargetState, recording: Recording, scored: Iterable[tuple[Segment, float]]
     ) -> Iterator[Detection]:
+        """Yield one target's detections in one recording, merged if the query asks for that."""
         query = self._query
         if query.confirmed:
             scored = (
@@ -99,10 +106,16 @@ class Detections:
                 if state.label_of(segment) == Answer.POSITIVE
                 and confidence_of(score) >= (query.threshold or 0)
             )
-        # Only like joins like, so that a confirmed stretch has no unheard part.
+        # Only segments with one label are joined, so that a confirmed stretch has no unheard part.
         for label, alike in groupby(scored, lambda each: state.label_of(each[0])):
             spans = ((segment.start_us, segment.end_us, score) for segment, score in alike)
-            for start_us, end_us, score in merged_with_scores(spans) if query.merge else spans:
-                segment = Segment(source.id, start_us, end_us)
-                confidence = float(confidence_of(score))
-                yield Detection(state.target, source, segment, round(score, 6), confidence, label)
+            stretches = merged_with_scores(spans) if query.merge else spans
+            for start_us, end_us, score in stretches:
+                yield Detection(
+                    target=state.target,
+                    recording=recording,
+                    segment=Segment(recording.id, start_us, end_us),
+                    score=round(score, 6),
+                    confidence=float(confidence_of(score)),
+                    label=label,
+                )

@@ -20,28 +20,33 @@ log = logging.getLogger(__name__)
 
 
 def class_name(target: Target) -> str:
-    """BirdNET's Scientific_Common. A comma would make two classes of it."""
+    """Return a target's name in BirdNET's form, Scientific_Common.
+
+    Commas are removed, because one would make two classes of it.
+    """
     names = target.taxon or target.name, target.name
     return "_".join(name.replace("_", " ").replace(",", "") for name in names)
 
 
 def birdnet(request: ExportRequest) -> str:
+    """Write the recognisers as one TFLite classifier for BirdNET's tools, with its labels file."""
     from callsift.formats import birdnet_classifier
 
     if (encoder := request.catalogue.encoder) != BIRDNET:
         raise CallsiftError(
             f"BirdNET's tools run only {BIRDNET.name}, not {encoder.name}. Export sklearn instead."
         )
-    head, targets = _head(request), [state.target for state in request.states]
+    head = _head(request)
+    targets = [state.target for state in request.states]
     name = safe_name(targets[0].name) if len(targets) == 1 else "callsift"
-    path = (
-        request.out if request.out.suffix.lower() == ".tflite" else request.out / f"{name}.tflite"
-    )
+    path = request.out
+    if path.suffix.lower() != ".tflite":
+        path = path / f"{name}.tflite"
     with write_atomically(path) as file:
         file.write(birdnet_classifier.with_head(fetch(WEIGHTS), head.vectors, head.biases))
     with write_text_atomically(path.with_name(f"{path.stem}_Labels.txt")) as file:
         file.write("".join(f"{class_name(target)}\n" for target in targets))
-    _remind(request)
+    _announce_licence_and_speed(request)
     return (
         f"Wrote {path} and its labels. Leave BirdNET's sensitivity at 1 to get the same "
         f"confidence. {_provenance(request)}"
@@ -49,9 +54,11 @@ def birdnet(request: ExportRequest) -> str:
 
 
 def onnx(request: ExportRequest) -> str:
+    """Write the encoder and the recognisers as one ONNX model, from audio to confidence."""
     from callsift.formats import onnx_classifier
 
-    encoder, head = request.catalogue.encoder, _head(request)
+    encoder = request.catalogue.encoder
+    head = _head(request)
     if not encoder.graph:
         raise CallsiftError(
             f"{encoder.name} has no ONNX graph to build on. Export sklearn instead."
@@ -66,7 +73,7 @@ def onnx(request: ExportRequest) -> str:
     path = request.file(".onnx") if request.out.suffix else request.out / "callsift.onnx"
     with write_atomically(path) as file:
         file.write(onnx_classifier.with_head(encoder.graph(), head.vectors, head.biases, notes))
-    _remind(request)
+    _announce_licence_and_speed(request)
     return (
         f"Wrote {path}: {request.catalogue.framing.samples:,} samples in, a confidence for "
         f"each target out. {_provenance(request)}"
@@ -74,18 +81,22 @@ def onnx(request: ExportRequest) -> str:
 
 
 def sklearn(request: ExportRequest) -> str:
+    """Write each recogniser as a scikit-learn pipeline, from embeddings to confidence."""
     import joblib
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import Normalizer
 
-    for trained, path in zip(
-        request.train(), request.file_for_each(".joblib", ".pkl"), strict=True
-    ):
-        # Only a carrier: it is the stock class whose predict_proba is a sigmoid of a linear score.
+    rounds = request.train()
+    paths = request.file_for_each(".joblib", ".pkl")
+    for trained, path in zip(rounds, paths, strict=True):
+        # This is not fitted. It only carries the weights, as the stock class whose predict_proba
+        # is a sigmoid of a linear score.
         head = LogisticRegression()
-        head.classes_, head.n_features_in_ = np.array([0, 1]), len(trained.weights)
-        head.coef_, head.intercept_ = np.array([trained.weights], float), np.array([trained.bias])
+        head.classes_ = np.array([0, 1])
+        head.n_features_in_ = len(trained.weights)
+        head.coef_ = np.array([trained.weights], float)
+        head.intercept_ = np.array([trained.bias])
         with write_atomically(path) as file:
             joblib.dump(make_pipeline(Normalizer().fit(head.coef_), head), file)
     return (
@@ -102,10 +113,11 @@ def _provenance(request: ExportRequest) -> str:
 
 
 def _head(request: ExportRequest) -> Scorer:
+    """Return the recognisers of all the targets as one linear layer."""
     return Scorer.joined(list(map(recogniser, request.train())))
 
 
-def _remind(request: ExportRequest) -> None:
+def _announce_licence_and_speed(request: ExportRequest) -> None:
     encoder, speed = request.catalogue.encoder, request.catalogue.framing.speed
     if encoder.licence:
         log.info(

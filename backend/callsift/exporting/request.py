@@ -37,6 +37,7 @@ class Query:
             raise CallsiftError(f"{option('threshold')} is a confidence, from 0 to 1.")
 
     def pool(self) -> Pool:
+        """Return the selected segments, and warn of recordings left out for lack of a time."""
         grouping = divide(self.catalogue, self.selection)
         grouping.announce()
         return grouping.pool
@@ -83,18 +84,26 @@ class ExportRequest(Query):
         return [keyword for keyword, value in is_given.items() if value]
 
     def file(self, *suffixes: str) -> Path:
+        """Return `out`, after checking that it is safe to write in a format with these suffixes."""
         return output_file(self.out, *suffixes)
 
     def file_for_each(self, *suffixes: str) -> list[Path]:
-        """One target's is `out`, if that names a file. Otherwise `out` is their folder."""
+        """Return the path of a file for each target.
+
+        With one target it is `out`, if that names a file. Otherwise `out` is the files' folder, and
+        they take the first of the suffixes.
+        """
         if len(self.states) == 1 and self.out.suffix and not self.out.is_dir():
             return [self.file(*suffixes)]
         names = unique_names(safe_name(state.target.name) for state in self.states)
         return [self.out / f"{name}{suffixes[0]}" for name in names]
 
-    def fresh_folder(self, ours: str) -> Path:
-        """People correct these files by hand, so an earlier export is never written over."""
-        if next(self.out.rglob(ours), None):
+    def fresh_folder(self, pattern: str) -> Path:
+        """Return `out` as a folder, and refuse it if any file in it matches the glob `pattern`.
+
+        People correct exported files by hand, so an earlier export is never written over.
+        """
+        if next(self.out.rglob(pattern), None):
             raise CallsiftError(
                 f"{self.out} holds an earlier export. Move it, or choose another {option('out')}."
             )

@@ -39,7 +39,8 @@ def detection_columns(catalogue: Catalogue) -> Columns:
 def detection_rows(detections: Iterable[Detection]) -> Iterator[tuple[object, ...]]:
     """Yield each detection's values for `detection_columns`."""
     for each in detections:
-        where, label = place(each.recording, each.segment), each.label and each.label.value
+        where = place(each.recording, each.segment)
+        label = each.label and each.label.value
         yield each.target.name, *where, each.score, each.confidence, label
 
 

@@ -14,9 +14,11 @@ from callsift.formats import spreadsheets
 
 log = logging.getLogger(__name__)
 
+_HISTORY_VALUES = {Outcome.FOUND: 1, Outcome.NOT_FOUND: 0}
+
 
 def history(request: ExportRequest) -> str:
-    """In the wide form that `csvToUMF` of R's unmarked reads."""
+    """Write each target's detection history, in the wide form for `csvToUMF` of R's unmarked."""
     survey = surveys.read(request.catalogue, request.states, request.campaign)
     survey.require_sites()
     if survey.unasked:
@@ -25,23 +27,19 @@ def history(request: ExportRequest) -> str:
         )
     for caveat in survey.caveats():
         log.warning("%s", caveat)
-    occasions, values = survey.occasions, {Outcome.FOUND: 1, Outcome.NOT_FOUND: 0}
+    occasions = survey.occasions
     kinds = ["y", "hours", "date"] if survey.occasion else ["y", "hours"]
-    columns = ["site", *(f"{kind}.{n}" for kind in kinds for n in range(1, len(occasions) + 1))]
+    numbers = range(1, len(occasions) + 1)
+    columns = ["site", *(f"{kind}.{number}" for kind in kinds for number in numbers)]
     for state, path in zip(request.states, request.file_for_each(".csv"), strict=True):
         outcomes = survey.outcomes[state.target]
-        rows = (
-            [
-                site,
-                *(
-                    values.get(outcomes.get((site, when), Outcome.NOT_RECORDED), "NA")
-                    for when in occasions
-                ),
-                *(round(survey.hours.get((site, when), 0), 6) for when in occasions),
-                *filter(None, occasions),
-            ]
-            for site in survey.sites
-        )
+        rows = []
+        for site in survey.sites:
+            found = [outcomes.get((site, when), Outcome.NOT_RECORDED) for when in occasions]
+            values = [_HISTORY_VALUES.get(outcome, "NA") for outcome in found]
+            hours = [round(survey.hours.get((site, when), 0), 6) for when in occasions]
+            dates = filter(None, occasions)
+            rows.append([site, *values, *hours, *dates])
         spreadsheets.write(path, columns, rows)
     size = (
         f"{counted(len(survey.sites), 'site')} by "
@@ -54,14 +52,16 @@ def history(request: ExportRequest) -> str:
 
 
 def geojson(request: ExportRequest) -> str:
-    catalogue, features = request.catalogue, []
+    """Write a GeoJSON feature for each target at each site, with what is known of its presence."""
+    catalogue = request.catalogue
+    features = []
     places = presence.places(catalogue)
     if all(site.latitude is None for site in places):
         raise MissingDataError("No site has a position.", Command("import sites", "FILE"))
     survey = surveys.read_if_any(catalogue, request.states, request.campaign)
     for state in request.states:
-        its = survey if survey and survey.has_sites_of(state.target) else None
-        for each in presence.at_sites(catalogue, state, places, its):
+        target_survey = survey if survey and survey.has_sites_of(state.target) else None
+        for each in presence.at_sites(catalogue, state, places, target_survey):
             site = each.site
             point = {"type": "Point", "coordinates": [site.longitude, site.latitude]}
             properties = {
@@ -69,8 +69,8 @@ def geojson(request: ExportRequest) -> str:
                 "region": site.region,
                 "target": state.target.name,
                 "presence": str(each.outcome),
-                "campaign": its and its.campaign.name,
-                "occasion": its and its.occasion,
+                "campaign": target_survey and target_survey.campaign.name,
+                "occasion": target_survey and target_survey.occasion,
                 "recorded": each.recorded,
                 "checked": each.checked,
                 "detected": each.detected,

@@ -27,6 +27,8 @@ from callsift.formats.label_rows import LabelRow
 from callsift.store import recordings
 from callsift.store.archive import Archive
 
+_ROWS_AT_ONCE = 5000
+
 
 def detections(request: ExportRequest) -> str:
     """Write a row for each detection, as CSV or Parquet."""
@@ -46,40 +48,44 @@ def labels(request: ExportRequest) -> str:
 
 
 def raven_tables(request: ExportRequest) -> str:
+    """Write the detections as Raven selection tables: one for each recording, or one in all."""
     catalogue = request.catalogue
 
     def write(path: Path, found: Iterable[Detection]) -> int:
         def rows() -> Iterator[tuple[LabelRow, float, float]]:
-            elapsed_s = 0.0  # Raven's times run on from file to file
-            for source, its in groupby(found, lambda each: each.recording):
+            elapsed_s = 0.0  # Raven's times run on from file to file.
+            for recording, in_recording in groupby(found, lambda each: each.recording):
                 top_hz = min(
-                    (source.sample_rate or 10**9) / 2,
+                    (recording.sample_rate or 10**9) / 2,
                     catalogue.encoder.top_hz / catalogue.framing.speed,
                 )
-                yield from ((_mark(each), elapsed_s, top_hz) for each in its)
-                elapsed_s += source.duration_us / SECOND
+                yield from ((_label_row(each), elapsed_s, top_hz) for each in in_recording)
+                elapsed_s += recording.duration_us / SECOND
 
         return raven.write(path, rows())
 
-    return _per_recording(request, ".callsift.selections.txt", write, can_join=True)
+    return _write_per_recording(request, ".callsift.selections.txt", write, can_join=True)
 
 
 def audacity_tracks(request: ExportRequest) -> str:
-    return _per_recording(
+    """Write the detections as Audacity label files, one for each recording."""
+    return _write_per_recording(
         request,
         ".callsift.txt",
-        lambda path, found: audacity.write(path, map(_mark, found)),
+        lambda path, found: audacity.write(path, map(_label_row, found)),
         can_join=False,
     )
 
 
 def embeddings(request: ExportRequest) -> str:
-    archive, pool = Archive(request.catalogue).require_segments(), request.pool()
+    """Write a row for each selected segment, as Parquet or as BirdNET-Analyzer's CSV."""
+    archive = Archive(request.catalogue).require_segments()
+    pool = request.pool()
 
     def rows() -> Iterator[tuple[str, float, float, str, datetime | None, Floats]]:
-        for part in archive.by_recordings(pool, 5000):
-            for start in range(0, part.size, 5000):
-                ids = part.at(np.arange(start, min(start + 5000, part.size)))
+        for part in archive.by_recordings(pool, _ROWS_AT_ONCE):
+            for start in range(0, part.size, _ROWS_AT_ONCE):
+                ids = part.at(np.arange(start, min(start + _ROWS_AT_ONCE, part.size)))
                 segments = archive.segments(ids)
                 sources = recordings.by_id(request.catalogue, (each.recording for each in segments))
                 for segment, values in zip(segments, archive.rows(ids).embeddings(), strict=True):
@@ -89,19 +95,22 @@ def embeddings(request: ExportRequest) -> str:
     if _is_parquet(path):
         count = parquet.write(path, {**place_columns(request.catalogue), "embedding": list}, rows())
     else:
-        count = analyzer_embeddings.write_csv(path, ((*row[:3], row[-1]) for row in rows()))
+        csv_rows = ((file, start_s, end_s, values) for file, start_s, end_s, _, _, values in rows())
+        count = analyzer_embeddings.write_csv(path, csv_rows)
     return f"Wrote {counted(count, 'embedding')} to {path}."
 
 
-def _mark(found: Detection) -> LabelRow:
+def _label_row(detection: Detection) -> LabelRow:
+    start_s, end_s = detection.times_s
     return LabelRow(
-        Path(),
-        0,
-        str(found.recording.path),
-        *found.times_s,
-        (found.target.name,),
-        found.label,
-        found.confidence,
+        source=Path(),
+        line=0,
+        recording=str(detection.recording.path),
+        start_s=start_s,
+        end_s=end_s,
+        names=(detection.target.name,),
+        answer=detection.label,
+        confidence=detection.confidence,
     )
 
 
@@ -109,16 +118,24 @@ def _is_parquet(path: Path) -> bool:
     return path.suffix.lower() == ".parquet"
 
 
-def _per_recording(
+def _write_per_recording(
     request: ExportRequest,
     ending: str,
     write: Callable[[Path, Iterable[Detection]], int],
     *,
     can_join: bool,
 ) -> str:
+    """Write a file for each recording that has a detection, or the one file that `out` names.
+
+    Args:
+        request: What to export, and where.
+        ending: What follows the recording's name in each file's name.
+        write: Writes detections to a file, and returns the number of rows.
+        can_join: Whether one file can hold the detections of several recordings.
+    """
     found = Detections(request)
     if request.out.suffix.lower() in (".txt", ".tsv") and not request.out.is_dir():
-        if request.out.exists():  # people correct these files by hand
+        if request.out.exists():  # People correct these files by hand.
             raise CallsiftError(
                 f"{request.out} exists already. Move it, or choose another {option('out')}."
             )
@@ -128,13 +145,14 @@ def _per_recording(
             )
         rows = counted(write(request.out, found), "row")
         return f"Wrote {rows} to {request.out}. {found.summary()}"
-    folder, written = request.fresh_folder(f"*{ending}"), 0
+    folder = request.fresh_folder(f"*{ending}")
     every = recordings.every(request.catalogue, RecordingRole.ARCHIVE)
     names = unique_names(map(recording_file_name, every))
     paths = {each.id: folder / f"{name}{ending}" for each, name in zip(every, names, strict=True)}
     folder.mkdir(parents=True, exist_ok=True)
-    for number, its in groupby(found, lambda each: each.recording.id):
-        write(paths[number], sorted(its, key=lambda each: each.segment))
+    written = 0
+    for recording_id, in_recording in groupby(found, lambda each: each.recording.id):
+        write(paths[recording_id], sorted(in_recording, key=lambda each: each.segment))
         written += 1
     return (
         f"Wrote {counted(written, 'file')} to {folder}, one for each recording with a detection. "
