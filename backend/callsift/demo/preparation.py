@@ -1,4 +1,4 @@
-"""Readying a workspace for the demo, and no workspace that holds anything else."""
+"""Preparing a workspace for the demo, which refuses one that holds anything else."""
 
 import logging
 
@@ -11,6 +11,7 @@ log = logging.getLogger(__name__)
 
 
 def prepare(workspace: Workspace) -> Survey:
+    """Generate the synthetic survey inside the workspace's folder, and return it."""
     survey = Survey(workspace.path / "synthetic-survey")
     if _holds_other_data(workspace, survey):
         raise CallsiftError(
@@ -27,6 +28,10 @@ def prepare(workspace: Workspace) -> Survey:
 
 
 def choose_model(workspace: Workspace) -> str:
+    """Return the name of the demo's encoder.
+
+    It is the workspace's own. A new workspace falls back to `spectral` if the weights are missing.
+    """
     encoder, _ = workspace.settings()
     try:
         encoder.load()

@@ -18,18 +18,18 @@ from callsift.demo.sounds import RATE, Voice, Wave
 TARGET = sounds.reed_piper.__name__
 _SEED = 7
 _SECONDS = 60
-_SLOT_SECONDS = 3  # a call lies within one slot, so the truth of each segment is plain
+_SLOT_SECONDS = 3  # A call lies within one slot, so the truth of each segment is plain.
 _NOISE_LEVEL = 0.01
 _FIRST_NIGHT = datetime(2024, 11, 4, 21)
-# The chance of the target in a slot, and the colour of the noise.
+# Each site has a chance of the target in a slot, and a colour of noise.
 _SITES = {"billabong": (0.1, 0.5), "creek": (0.07, 0.3), "ridge": (0, 0.8), "swamp": (0.05, 0.6)}
-_PLACES = """site,latitude,longitude,timezone,region
+_SITES_CSV = """site,latitude,longitude,timezone,region
 billabong,-19.352,146.741,Australia/Brisbane,lowland
 creek,-19.381,146.792,Australia/Brisbane,upland
 ridge,-19.405,146.815,Australia/Brisbane,upland
 swamp,-19.338,146.784,Australia/Brisbane,lowland
 """
-_OTHERS: dict[Voice, float] = {
+_CHANCES_OF_OTHERS: dict[Voice, float] = {
     sounds.false_piper: 0.14,
     sounds.frog: 0.1,
     sounds.cricket: 0.12,
@@ -40,26 +40,33 @@ _OTHERS: dict[Voice, float] = {
 
 @dataclass(frozen=True)
 class Survey:
+    """The files of the synthetic survey, all within `folder`."""
+
     folder: Path
 
     @property
     def recordings(self) -> Path:
+        """The folder of recordings, which has a subfolder for each site."""
         return self.folder / "recordings"
 
     @property
     def example(self) -> Path:
+        """A clip of the target's call."""
         return self.folder / f"{TARGET}.wav"
 
     @property
     def sites(self) -> Path:
+        """The table of the sites' positions, time zones and regions."""
         return self.folder / "sites.csv"
 
     @property
     def truth(self) -> Path:
+        """The table of every call in the recordings."""
         return self.folder / "truth.csv"
 
     def generate(self) -> None:
-        if self.truth.exists():  # it is written last
+        """Write the survey's files, unless they are complete already."""
+        if self.truth.exists():  # This file is written last.
             return
         rng = np.random.default_rng(_SEED)
         example = _NOISE_LEVEL * sounds.background(rng, _SLOT_SECONDS, 0.5)
@@ -67,7 +74,7 @@ class Survey:
         _write(self.example, example)
 
         with write_atomically(self.sites) as file:
-            file.write(_PLACES.encode())
+            file.write(_SITES_CSV.encode())
 
         table = StringIO()
         truth = csv.writer(table, lineterminator="\n")
@@ -75,7 +82,8 @@ class Survey:
         for site, night, hours in product(_SITES, range(4), (0, 5)):
             start = _FIRST_NIGHT + timedelta(days=night, hours=hours)
             path = self.recordings / site / f"{site}_{start:%Y%m%d_%H%M%S}.wav"
-            samples, calls = _soundscape(rng, *_SITES[site])
+            target_chance, colour = _SITES[site]
+            samples, calls = _soundscape(rng, target_chance, colour)
             _write(path, samples)
             truth.writerows((path.relative_to(self.folder).as_posix(), *call) for call in calls)
         with write_atomically(self.truth) as file:
@@ -85,8 +93,9 @@ class Survey:
 def _soundscape(
     rng: Generator, target_chance: float, colour: float
 ) -> tuple[Wave, list[tuple[float, float, str]]]:
+    """Make one recording, and return its samples and each call's start, end and animal."""
     samples = _NOISE_LEVEL * rng.uniform(0.6, 1.6) * sounds.background(rng, _SECONDS, colour)
-    chances = {sounds.reed_piper: target_chance, **_OTHERS}
+    chances = {sounds.reed_piper: target_chance, **_CHANCES_OF_OTHERS}
     calls = []
     for slot, voice in product(range(0, _SECONDS, _SLOT_SECONDS), chances):
         if rng.random() < chances[voice]:
@@ -99,10 +108,12 @@ def _soundscape(
 
 
 def _mix(samples: Wave, call: Wave, start_s: float) -> None:
+    """Add a call to `samples` in place, beginning at `start_s`."""
     samples[round(start_s * RATE) :][: len(call)] += call
 
 
 def _write(path: Path, samples: Wave) -> None:
+    """Write samples as a mono, 16-bit WAV file."""
     with write_atomically(path) as file, wave.open(file, "wb") as audio:
         audio.setparams((1, 2, RATE, len(samples), "NONE", ""))
         audio.writeframes(np.rint(samples * 32767).astype(np.int16).tobytes())
