@@ -1,1 +1,1 @@
-"""The nouns, and the errors that users see."""
+"""The types, errors and small helpers that every other package uses."""

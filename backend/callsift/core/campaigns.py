@@ -41,8 +41,16 @@ class PlanOptions:
         size: int | None = None,
     ) -> Self:
         """Read options as they were typed. `plans.completed` then checks them against the plan."""
-        chosen = parse_choice(Metric, metric, "metric") if metric else None
-        return cls(plan.strip().lower(), selection, chosen, round, _keys(per), top, give_up, size)
+        return cls(
+            plan=plan.strip().lower(),
+            selection=selection,
+            metric=parse_choice(Metric, metric, "metric") if metric else None,
+            round=round,
+            per=_parse_group_keys(per),
+            top=top,
+            give_up=give_up,
+            size=size,
+        )
 
     def given(self) -> dict[str, object]:
         """Return the options that have a value, apart from the plan and the selection."""
@@ -65,19 +73,27 @@ class PlanOptions:
         return ", ".join(part for part in parts if part)
 
     def to_json(self) -> str:
-        where = self.selection
-        selection = where.sites, where.regions, where.since, where.until, str(where.hours or "")
-        return json.dumps({"selection": selection, **self.given()}, default=str)
+        """Return the options as the catalogue stores them, without the plan's name."""
+        selection = self.selection
+        limits = (
+            selection.sites,
+            selection.regions,
+            selection.since,
+            selection.until,
+            str(selection.hours or ""),
+        )
+        return json.dumps({"selection": limits, **self.given()}, default=str)
 
     @classmethod
     def from_json(cls, plan: str, text: str) -> Self:
+        """Rebuild the options from a plan's name and the text that `to_json` returned."""
         stored = json.loads(text)
         return cls.parse(plan, Selection.parse(*stored.pop("selection")), **stored)
 
 
 @dataclass(frozen=True)
 class Team:
-    """How many people are asked about what share of the tasks. One is asked about the rest."""
+    """The number of annotators who answer a share of the tasks. One annotator answers the rest."""
 
     annotators: int = 1
     share: float = 1
@@ -90,6 +106,7 @@ class Team:
 
     @classmethod
     def parse(cls, annotators: int | None, fraction: float | None) -> Self | None:
+        """Build a team from the user's options, or return None if neither was given."""
         if annotators is None and fraction is not None:
             raise CallsiftError(
                 f"{option('fraction')} says how many tasks go to {option('annotators')}. Give both."
@@ -97,12 +114,15 @@ class Team:
         return None if annotators is None else cls(annotators, 1 if fraction is None else fraction)
 
     def opinions(self, task_number: int) -> int:
+        """Return how many annotators should answer a task. Shared tasks are evenly spaced."""
         is_shared = int((task_number + 1) * self.share) > int(task_number * self.share)
         return self.annotators if is_shared else 1
 
 
 @dataclass(frozen=True)
 class Campaign:
+    """A Label Studio project's targets, its plan and the team that answers it."""
+
     id: int
     name: str
     options: PlanOptions
@@ -113,18 +133,28 @@ class Campaign:
 
 @dataclass(frozen=True)
 class Project:
-    """A campaign's place in one Label Studio."""
+    """A campaign's project on one Label Studio server.
+
+    Attributes:
+        id: Its id in the catalogue.
+        studio_id: Its id in Label Studio.
+        created: When Label Studio made it. With `studio_id`, this tells it from a project on
+            another server.
+    """
 
     id: int
     studio_id: int
-    created: str  # with the id, this tells our project from one on another server
+    created: str
 
 
 @dataclass(frozen=True)
 class TableChange:
-    """How much a target's table of detections changed over a campaign's latest verdicts."""
+    """How much a target's table of detections changed over a campaign's latest verdicts.
 
-    round: int  # This and the next say when it was measured.
+    `round` and `last_verdict` say when it was measured.
+    """
+
+    round: int
     last_verdict: int
     detections: int
     share: float
@@ -133,16 +163,27 @@ class TableChange:
 
 @dataclass(frozen=True)
 class Stratum:
-    number: int  # from 0 at the top
-    lowest: float  # merit
+    """One band of a ranking, from which an audit draws at random.
+
+    Attributes:
+        number: Its place among the strata, from 0 at the top of the ranking.
+        lowest: The merit at its lower edge.
+        segments: How many segments it holds.
+        probability: The chance that each of them had of being drawn.
+    """
+
+    number: int
+    lowest: float
     segments: int
     probability: float
 
 
-ALREADY_LABELLED = -1  # the number of their stratum
+ALREADY_LABELLED = -1
+"""The number of the stratum for segments that had labels before the audit."""
 
 
-def _keys(typed: str | Iterable[str]) -> tuple[GroupKey, ...]:
+def _parse_group_keys(typed: str | Iterable[str]) -> tuple[GroupKey, ...]:
+    """Read keys such as "sites, night", and return them once each in a fixed order."""
     names = (typed if isinstance(typed, str) else " ".join(typed)).replace(",", " ").split()
     chosen = {parse_choice(GroupKey, name.lower().removesuffix("s"), "per") for name in names}
     return tuple(key for key in get_args(GroupKey) if key in chosen)

@@ -14,7 +14,13 @@ _TASKS_A_THREAD = 2
 
 
 class Cluster:
-    """It reruns the work of a worker that dies. Workers only read: results come back here."""
+    """A connection to a Dask scheduler, which reruns the work of any worker that dies.
+
+    Workers only read files. Their results come back to this process.
+
+    Args:
+        scheduler: The scheduler's address, like "tcp://host:8786".
+    """
 
     def __init__(self, scheduler: str) -> None:
         if not find_spec("distributed"):
@@ -36,7 +42,7 @@ class Cluster:
 
     @property
     def width(self) -> int:
-        """How many tasks to keep in hand, as of now."""
+        """The number of tasks to keep submitted, for the workers that there are now."""
         return _TASKS_A_THREAD * max(8, sum(self._client.nthreads().values()))
 
     def close(self) -> None:

@@ -18,7 +18,10 @@ R = TypeVar("R")
 def bounded_map(
     function: Callable[[T], R], items: Iterable[T], pool: Executor, ahead: int
 ) -> Iterator[R]:
-    """Like `Executor.map`, which would take in all the items at once."""
+    """Yield the result for each item in order, with at most `ahead` of them submitted at once.
+
+    `Executor.map` would take in all the items at the start.
+    """
     pending: deque[Future[R]] = deque()
     for item in items:
         pending.append(pool.submit(function, item))
@@ -29,7 +32,10 @@ def bounded_map(
 
 
 def interleaved(streams: Iterator[Iterator[T]], pool: Executor, width: int) -> Iterator[T]:
-    """An item from each of `width` streams in turn, all of them advancing at once."""
+    """Yield an item from each of `width` streams in turn, advancing them in parallel.
+
+    When a stream ends, the next one takes its place.
+    """
     lanes: deque[tuple[Iterator[T], Future[list[T]]]] = deque()
 
     def advance(stream: Iterator[T]) -> None:
@@ -46,14 +52,18 @@ def interleaved(streams: Iterator[Iterator[T]], pool: Executor, width: int) -> I
 
 
 def cores() -> int:
-    """That this process may use."""
+    """Return the number of cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def one_blas_thread() -> AbstractContextManager[object]:
-    """For small products, and for work that already has a thread on each core."""
+    """Limit BLAS to one thread within a `with` block.
+
+    This suits small products, and work that already has a thread on each core.
+    """
     limited: AbstractContextManager[object] = _libraries().limit(limits=1)
     return limited
 
 
-_libraries = cache(ThreadpoolController)  # finding them takes longer than a round
+# Finding the BLAS libraries takes longer than training a round, so it is done once.
+_libraries = cache(ThreadpoolController)

@@ -14,6 +14,8 @@ class WeightsMissingError(CallsiftError):
 
 
 class UnreadableAudioError(CallsiftError):
+    """A file cannot be decoded. `reason` is a clause that says why, like "the file is empty"."""
+
     def __init__(self, path: Path, reason: str) -> None:
         super().__init__(f"Cannot read {path}: {reason}. Check that it plays, or use another file.")
         self.reason = reason

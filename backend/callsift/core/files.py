@@ -1,4 +1,4 @@
-"""Files that are whole or absent, whenever the power goes."""
+"""Hashing files, and writing them so that a power cut leaves them whole or absent."""
 
 import hashlib
 import os
@@ -14,15 +14,35 @@ from callsift.core.option_names import option
 
 _PARTIAL_HASH_BYTES = 1 << 16
 # Other programs go by these endings, and cannot open a file that is something else.
-_FORMATS = (
-    *(".csv", ".tsv", ".xls", ".xlsx", ".parquet", ".npy", ".npz", ".rds", ".pdf", ".docx"),
-    *(".json", ".geojson", ".shp", ".gpkg", ".kml", ".kmz", ".tflite"),
+_FORMAT_SUFFIXES = (
+    ".csv",
+    ".tsv",
+    ".xls",
+    ".xlsx",
+    ".parquet",
+    ".npy",
+    ".npz",
+    ".rds",
+    ".pdf",
+    ".docx",
+    ".json",
+    ".geojson",
+    ".shp",
+    ".gpkg",
+    ".kml",
+    ".kmz",
+    ".tflite",
 )
 
 
 @contextmanager
 def write_atomically(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
-    """Write, fsync, rename. A private file is its owner's alone from the first byte."""
+    """Open a temporary file that is synced and renamed to `path` if the block succeeds.
+
+    Args:
+        path: The file to write. Its folder is created if need be.
+        private: Let only its owner read it, from the first byte.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent, suffix=".part") as folder:
         draft = Path(folder, path.name)
@@ -32,7 +52,8 @@ def write_atomically(path: Path, *, private: bool = False) -> Iterator[BinaryIO]
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
-    if os.name == "posix":  # the new name too must reach the disk; Windows has no such call
+    # The new name must reach the disk too. Windows has no call that syncs a folder.
+    if os.name == "posix":
         descriptor = os.open(path.parent, os.O_RDONLY)
         try:
             os.fsync(descriptor)
@@ -42,18 +63,21 @@ def write_atomically(path: Path, *, private: bool = False) -> Iterator[BinaryIO]
 
 @contextmanager
 def write_text_atomically(path: Path) -> Iterator[TextIO]:
+    """Open a file as `write_atomically` does, for UTF-8 text with untranslated newlines."""
     with write_atomically(path) as file:
-        yield (text := TextIOWrapper(file, "utf-8", newline=""))
+        text = TextIOWrapper(file, "utf-8", newline="")
+        yield text
         text.detach()
 
 
 def sha256(path: Path) -> str:
+    """Return the SHA-256 of a whole file, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def partial_hash(path: Path) -> str:
-    """A digest of a file's first and last bytes, which costs the same for any size."""
+    """Return a digest of a file's first and last bytes, which costs the same for any size."""
     with path.open("rb") as file:
         head = file.read(_PARTIAL_HASH_BYTES)
         file.seek(max(0, file.seek(0, os.SEEK_END) - _PARTIAL_HASH_BYTES))
@@ -61,11 +85,15 @@ def partial_hash(path: Path) -> str:
 
 
 def output_file(path: Path, *suffixes: str) -> Path:
-    """The ending keeps a slip of the keyboard from replacing a recording, or the catalogue."""
+    """Check that the user's `path` is safe to write in a format with these suffixes, and return it.
+
+    An existing file is replaced only if it has one of the suffixes, so that a typing slip cannot
+    destroy a recording or the catalogue. The suffix of another format is refused too.
+    """
     remedy = f"Give {option('out')} a name ending in {' or '.join(suffixes)}."
-    is_other = path.suffix.lower() not in suffixes
-    if path.is_dir() or (is_other and path.exists()):
+    has_other_suffix = path.suffix.lower() not in suffixes
+    if path.is_dir() or (has_other_suffix and path.exists()):
         raise CallsiftError(f"{path} exists already. {remedy}")
-    if is_other and path.suffix.lower() in _FORMATS:
+    if has_other_suffix and path.suffix.lower() in _FORMAT_SUFFIXES:
         raise CallsiftError(f"This cannot be written as {path.suffix}. {remedy}")
     return path

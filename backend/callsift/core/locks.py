@@ -1,4 +1,4 @@
-"""One process at a time. The system frees a lock when its holder dies."""
+"""Locks that admit one process at a time. The system frees a lock when its holder dies."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,13 +10,13 @@ from callsift.core.errors import CallsiftError
 
 
 def blocking_lock(workspace: Path, name: str) -> FileLock:
-    """A lock to wait for."""
+    """Return a workspace's lock of this name. Entering it waits until it is free."""
     return FileLock(workspace / "locks" / name, thread_local=False)
 
 
 @contextmanager
 def exclusive_lock(workspace: Path, name: str, refusal: str) -> Iterator[None]:
-    """A lock that is refused at once if another process holds it."""
+    """Hold a lock within a block, or raise the message `refusal` if another process has it."""
     lock = blocking_lock(workspace, name)
     try:
         lock.acquire(blocking=False)

@@ -15,6 +15,8 @@ from callsift.core.zones import zone
 
 @dataclass(frozen=True)
 class Site:
+    """The place of a recorder."""
+
     name: str
     latitude: float | None = None
     longitude: float | None = None
@@ -23,33 +25,58 @@ class Site:
 
 
 class RecordingRole(StrEnum):
-    ARCHIVE = "archive"  # only these are searched
-    CLIP = "clip"  # imported with a label, to train on
-    REPLACED = "replaced"  # its file now holds other audio
+    """What a recording is used for.
+
+    Attributes:
+        ARCHIVE: It is searched. No other role is.
+        CLIP: It was imported with a label, to train on.
+        REPLACED: Its file now holds other audio.
+    """
+
+    ARCHIVE = "archive"
+    CLIP = "clip"
+    REPLACED = "replaced"
 
 
 @dataclass(frozen=True)
 class Recording:
+    """A stretch of audio, whatever file holds it.
+
+    Attributes:
+        fingerprint: The SHA-256 of its file, or None if its embeddings came without their audio.
+        stamp: When it began. This has a UTC offset only if the recorder or the `clock` option gave
+            one.
+        clock_was_unset: Whether the stamp comes from a recorder whose clock was never set.
+        duration_us: Its length, as far as it has been read.
+        complete: Whether it has been read to its end.
+        covered: The numbers of the segments that need no more work.
+        damage: What was wrong with its audio, if anything.
+    """
+
     id: int
-    fingerprint: str | None  # None for embeddings that came without their audio
+    fingerprint: str | None
     path: Path
     site: Site
-    stamp: datetime | None  # it has an offset only if the recorder or --clock gave one
+    stamp: datetime | None
     clock_was_unset: bool
     sample_rate: int | None
-    duration_us: int  # as far as it has been read
-    complete: bool  # read to its end
-    covered: tuple[Span, ...]  # the numbers of the segments that need no more work
+    duration_us: int
+    complete: bool
+    covered: tuple[Span, ...]
     role: RecordingRole
     damage: str | None
 
     @property
     def is_timed(self) -> bool:
+        """Whether it has a start time that can be trusted."""
         return bool(self.stamp) and not self.clock_was_unset
 
     @property
     def is_only_utc(self) -> bool:
-        """Any other offset was set by someone who meant local time."""
+        """Whether it is stamped in UTC at a site with no time zone, so its local time is unknown.
+
+        An offset other than UTC is taken as local, because someone chose to set it.
+        """
         return not self.site.timezone and bool(self.stamp and self.stamp.utcoffset() == timedelta())
 
     def time_at(self, offset_us: int) -> datetime | None:
@@ -59,7 +86,10 @@ class Recording:
         )
 
     def local_time(self, offset_us: int) -> datetime:
-        """For a recording that `is_timed`."""
+        """Return the local time so far into the recording, or raise if only UTC is known.
+
+        The caller must first check `is_timed`.
+        """
         assert self.stamp
         if self.is_only_utc:
             raise CallsiftError(
@@ -72,16 +102,18 @@ class Recording:
 
 
 def time_after(stamp: datetime, site: Site, offset_us: int = 0) -> datetime:
-    """So long after a stamp, on the site's clock if that is known."""
+    """Return the time `offset_us` after a stamp, in the site's time zone if it has one."""
     elapsed = timedelta(microseconds=offset_us)
     if not site.timezone:
         return stamp + elapsed
     local = zone(site.timezone)
-    # By way of UTC, because the clocks may change during a recording.
+    # The sum is done in UTC, because the clocks may change during a recording.
     return (stamp.replace(tzinfo=stamp.tzinfo or local).astimezone(UTC) + elapsed).astimezone(local)
 
 
 class Segment(NamedTuple):
+    """One encoder input: a recording's id, and the times within it."""
+
     recording: int
     start_us: int
     end_us: int
@@ -98,6 +130,8 @@ class Sound:
 
 @dataclass(frozen=True)
 class Target:
+    """A sound class that is being looked for. Two targets are equal if their ids are."""
+
     id: int
     name: str = field(compare=False)
     taxon: str | None = field(default=None, compare=False)
@@ -107,6 +141,8 @@ class Target:
 
 @dataclass(frozen=True)
 class Example:
+    """A clip of a target that the user supplied, taken from `start_us` of the file `source`."""
+
     id: int
     name: str
     source: Path
@@ -141,25 +177,41 @@ class Annotation:
 
 
 class Verdict(NamedTuple):
+    """One annotator's answer for one target on one segment.
+
+    Attributes:
+        overrides: Whether an expert gave it in a review.
+        campaign: The id of the campaign that asked, or None if the verdict was imported.
+        hearing: 1 at first, and higher if the segment was asked about again.
+    """
+
     id: int
     segment: Segment
     annotator: str
     answer: Answer
-    overrides: bool = False  # an expert gave it, in a review
-    campaign: int | None = None  # None if it was imported
-    hearing: int = 1  # It is above 1 if the segment was asked about again.
+    overrides: bool = False
+    campaign: int | None = None
+    hearing: int = 1
 
     @property
     def opinion(self) -> tuple[Segment, str, bool, int]:
-        """A later verdict replaces an earlier one if this is the same, and else both count."""
+        """The key that a later verdict must share to replace this one. Otherwise both count."""
         return self.segment, self.annotator, self.overrides, self.hearing
 
 
 @dataclass(frozen=True)
 class Round:
-    """A recogniser. It scores an embedding x as `weights @ x / |x| + bias`.
+    """A recogniser from one retraining. It scores an embedding x as `weights @ x / |x| + bias`.
 
     A score of 0, which is a confidence of 0.5, is its threshold.
+
+    Attributes:
+        last_verdict: The id of the newest verdict that it takes into account.
+        basis: A digest of the examples and labels that it learnt from.
+        examples: The ids of those examples.
+        left_out: The annotators whose verdicts did not count.
+        is_threshold_placed: False if there were too few labels, so that the threshold is a cautious
+            guess.
     """
 
     number: int
@@ -167,32 +219,50 @@ class Round:
     bias: float
     seed: int
     last_verdict: int
-    basis: str  # a digest of the examples and labels that it learnt from
+    basis: str
     examples: tuple[int, ...] = ()
-    left_out: tuple[str, ...] = ()  # annotators
-    is_threshold_placed: bool = False  # With too few labels, the threshold is a cautious guess.
+    left_out: tuple[str, ...] = ()
+    is_threshold_placed: bool = False
 
 
 @dataclass(frozen=True)
 class Question:
-    """A segment that a plan wants a verdict on."""
+    """A segment that a plan wants a verdict on.
+
+    Attributes:
+        example: The id of the nearest example, to show beside the segment.
+        merit: Its value to the scorer that ranked it. Higher is better.
+        group: The number of its group, or in an audit of its stratum.
+        hearing: 1 at first, and higher if the segment has been answered before.
+    """
 
     target: Target
     segment: Segment
-    example: int  # the nearest one, to show beside it
+    example: int
     round: int
     confidence: float
-    merit: float = 0  # by what ranked it; higher is better
+    merit: float = 0
     group: int = 0
-    hearing: int = 1  # It is above 1 if the segment has been answered before.
+    hearing: int = 1
 
 
 @dataclass(frozen=True)
 class Task:
+    """A question that has been put to Label Studio, or is about to be.
+
+    Attributes:
+        key: Its id in the catalogue, which also goes into the task's data.
+        project: The catalogue's id for its project.
+        opinions: How many annotators are asked.
+        studio_id: Its id in Label Studio, or None until Label Studio is known to hold it.
+        opened: Whether an annotator has opened it.
+        answers: How many answers stand on it, skips included.
+    """
+
     key: str
     project: int
     question: Question
     opinions: int
-    studio_id: int | None  # None until Label Studio is known to hold it
+    studio_id: int | None
     opened: bool
     answers: int = 0

@@ -56,7 +56,13 @@ Layout = Literal["labels", "birdnet"]
 
 
 def parse_choice(choices: Any, typed: str, keyword: str) -> Any:
-    """Return the value of a `Literal` that was typed, in any letter case, for this option."""
+    """Return the value that the user typed for an option, in any letter case.
+
+    Args:
+        choices: A `Literal` type that lists the values allowed.
+        typed: What the user gave.
+        keyword: The option's name, for the error message.
+    """
     if (choice := typed.strip().lower()) not in get_args(choices):
         raise CallsiftError(
             f"{option(keyword)} has no '{typed}'. Choose from {', '.join(get_args(choices))}."

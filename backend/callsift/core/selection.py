@@ -13,31 +13,37 @@ from callsift.core.units import SECOND
 
 _MINUTE = 60 * SECOND
 _DAY = 24 * 60 * _MINUTE
+_MINUTES_A_DAY = 24 * 60
 _TIME = re.compile(r"(\d\d?)(?:[:.h]?([0-5]\d)(?::00)?|h)?(am|pm)?")
 _DATE = re.compile(r"(\d{4})(?:[-/. ](\d\d?)[-/. ](\d\d?)|(\d\d)(\d\d))")
 
 
 class Hours(NamedTuple):
-    """Minutes after local midnight. The end is not included, and may be on the next day."""
+    """A range of local times of day, in minutes after midnight.
+
+    The end is not included, and may be on the next day. Equal ends mean the whole day.
+    """
 
     start: int
     end: int
 
     @classmethod
     def parse(cls, typed: str) -> Self:
-        ends = [_minutes(part) for part in re.split("-|to", fold(typed).replace(" ", ""))]
+        """Read a range such as "18:00-06:00" or "6pm to 6am"."""
+        ends = [_parse_minutes(part) for part in re.split("-|to", fold(typed).replace(" ", ""))]
         match ends:
             case [int(start), int(end)] if start != end:
-                return cls(start % 1440, end % 1440)
+                return cls(start % _MINUTES_A_DAY, end % _MINUTES_A_DAY)
         raise CallsiftError(f"'{typed}' is not a range of hours. Write it like 18:00-06:00.")
 
     def __str__(self) -> str:
-        ends = (0, 1440) if self.start == self.end else self
+        ends = (0, _MINUTES_A_DAY) if self.start == self.end else self
         return "-".join(f"{minutes // 60:02}:{minutes % 60:02}" for minutes in ends)
 
     def hold(self, local: datetime) -> bool:
-        since_start = (local.hour * 60 + local.minute - self.start) % 1440
-        return since_start < ((self.end - self.start) % 1440 or 1440)
+        """Say whether a local time falls within these hours."""
+        since_start = (local.hour * 60 + local.minute - self.start) % _MINUTES_A_DAY
+        return since_start < ((self.end - self.start) % _MINUTES_A_DAY or _MINUTES_A_DAY)
 
 
 class Stretch(NamedTuple):
@@ -50,7 +56,7 @@ class Stretch(NamedTuple):
 
 @dataclass(frozen=True)
 class Selection:
-    """A segment belongs if its start does. Both dates are included."""
+    """Limits on place and time. A segment is selected if its start is. Both dates are included."""
 
     sites: tuple[str, ...] = ()
     regions: tuple[str, ...] = ()
@@ -67,27 +73,44 @@ class Selection:
         until: str | date | None = None,
         hours: str | None = None,
     ) -> Self:
-        first, last = _date(since), _date(until)
+        """Build a selection from options as the user typed them."""
+        first, last = _parse_date(since), _parse_date(until)
         if first and last and last < first:
             raise CallsiftError(f"The dates run backwards, from {first} to {last}. Swap them.")
-        return cls(_names(site), _names(region), first, last, Hours.parse(hours) if hours else None)
+        return cls(
+            sites=_as_names(site),
+            regions=_as_names(region),
+            since=first,
+            until=last,
+            hours=Hours.parse(hours) if hours else None,
+        )
 
     def __str__(self) -> str:
         dates = self.since and f"from {self.since}", self.until and f"to {self.until}"
-        return " ".join(str(p) for p in (*self.sites, *self.regions, *dates, self.hours) if p)
+        parts = (*self.sites, *self.regions, *dates, self.hours)
+        return " ".join(str(part) for part in parts if part)
 
     @property
     def needs_time(self) -> bool:
+        """Whether it limits dates or hours, and so applies only to recordings with a start time."""
         return bool(self.since or self.until or self.hours)
 
     def includes(self, site: Site) -> bool:
+        """Say whether a site is among the selected sites and regions."""
         wanted = (self.sites, site.name), (self.regions, site.region or "")
-        return all(not names or fold(its) in map(fold, names) for names, its in wanted)
+        return all(not names or fold(name) in map(fold, names) for names, name in wanted)
 
     def stretches(
         self, recording: Recording, end_us: int, cuts: Iterable[int] = ()
     ) -> Iterator[Stretch]:
-        """What belongs of a recording, cut at midnight and at these minutes of each local day."""
+        """Yield the parts of a recording that lie within the selected dates and hours.
+
+        Args:
+            recording: A recording that has a start time.
+            end_us: How far into the recording to go.
+            cuts: Minutes after local midnight at which to start a new part. Midnight always starts
+                one.
+        """
         for stretch in _stretches(recording, end_us, {0, *cuts, *(self.hours or ())}):
             day = stretch.local.date()
             in_dates = (self.since or day) <= day <= (self.until or day)
@@ -96,17 +119,19 @@ class Selection:
 
 
 def night_of(local: datetime) -> date:
-    """A night runs from noon to noon, and is named after its evening."""
-    return local.date() - timedelta(days=local.hour < 12)
+    """Return the night that a time is in. It runs from noon to noon, and has its evening's date."""
+    return local.date() - timedelta(days=1 if local.hour < 12 else 0)
 
 
 def _stretches(recording: Recording, end_us: int, cuts: set[int]) -> Iterator[Stretch]:
+    """Split a recording at these minutes of each local day, and wherever the clocks change."""
     start_us = 0
     while start_us < end_us:
         local = recording.local_time(start_us)
         seconds = local.hour * 3600 + local.minute * 60 + local.second
         now_us = seconds * SECOND + local.microsecond
-        stop_us = min(end_us, *(start_us + (c * _MINUTE - now_us - 1) % _DAY + 1 for c in cuts))
+        until_next_cut_us = min((cut * _MINUTE - now_us - 1) % _DAY + 1 for cut in cuts)
+        stop_us = min(end_us, start_us + until_next_cut_us)
         if recording.local_time(stop_us - 1).utcoffset() != local.utcoffset():
             stop_us = _clock_change(recording, start_us, stop_us - 1)
         yield Stretch(start_us, stop_us, local)
@@ -114,6 +139,7 @@ def _stretches(recording: Recording, end_us: int, cuts: set[int]) -> Iterator[St
 
 
 def _clock_change(recording: Recording, before_us: int, after_us: int) -> int:
+    """Find by bisection the first microsecond that has the new UTC offset."""
     offset = recording.local_time(before_us).utcoffset()
     while after_us - before_us > 1:
         middle = (before_us + after_us) // 2
@@ -124,15 +150,20 @@ def _clock_change(recording: Recording, before_us: int, after_us: int) -> int:
     return after_us
 
 
-def _minutes(typed: str) -> int | None:
-    if not (time := _TIME.fullmatch(typed)) or (time[3] and not 1 <= int(time[1]) <= 12):
+def _parse_minutes(typed: str) -> int | None:
+    """Return a time of day as minutes after midnight, or None if the text is not one."""
+    if not (time := _TIME.fullmatch(typed)):
         return None
-    hour = int(time[1]) % 12 + 12 * (time[3] == "pm") if time[3] else int(time[1])
+    hour = int(time[1])
+    if am_or_pm := time[3]:
+        if not 1 <= hour <= 12:
+            return None
+        hour = hour % 12 + (12 if am_or_pm == "pm" else 0)
     minutes = hour * 60 + int(time[2] or 0)
-    return minutes if minutes <= 1440 else None
+    return minutes if minutes <= _MINUTES_A_DAY else None
 
 
-def _date(typed: str | date | None) -> date | None:
+def _parse_date(typed: str | date | None) -> date | None:
     if not isinstance(typed, str):
         return typed.date() if isinstance(typed, datetime) else typed
     numbers = found.groups() if (found := _DATE.fullmatch(normalised(typed))) else ()
@@ -144,5 +175,5 @@ def _date(typed: str | date | None) -> date | None:
         ) from None
 
 
-def _names(typed: str | Iterable[str]) -> tuple[str, ...]:
+def _as_names(typed: str | Iterable[str]) -> tuple[str, ...]:
     return (typed,) if isinstance(typed, str) else tuple(typed)

@@ -1,4 +1,4 @@
-"""Text as people type it."""
+"""Reading text as people type it, and writing numbers and lists for messages."""
 
 import re
 import unicodedata
@@ -11,21 +11,27 @@ _DASHES = str.maketrans(dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}", "-
 
 
 def normalised(text: str) -> str:
-    """With ordinary digits, dashes and spaces."""
+    """Return text with ordinary digits and dashes, and single spaces."""
     return " ".join(unicodedata.normalize("NFKC", text).translate(_DASHES).split())
 
 
 def fold(name: str) -> str:
-    """The same for all spellings of a name that differ only in case, spacing or accent encoding."""
+    """Return a key for comparing names, which ignores case, spacing and how accents are encoded."""
     return normalised(name).casefold()
 
 
 def label_key(name: str) -> str:
-    """Other programs and folder names have underscores for a target's spaces."""
+    """Fold a name, reading underscores as spaces, as other programs and folder names use them."""
     return fold(name.replace("_", " "))
 
 
 def checked_name(name: str, kind: str) -> str:
+    """Tidy a name's spaces, and refuse one that is empty, too long or unprintable.
+
+    Args:
+        name: The name as it was typed.
+        kind: What it names, such as "target", for the error message.
+    """
     name = " ".join(name.split())
     is_printable = all(unicodedata.category(letter) not in ("Cc", "Cs") for letter in name)
     if not (0 < len(name) <= _LONGEST_NAME and is_printable):
@@ -34,7 +40,7 @@ def checked_name(name: str, kind: str) -> str:
 
 
 def parse_seconds(position: str) -> float | None:
-    """From 75, 75.5, 75,5, 75s or 1:15."""
+    """Read a position such as "75", "75.5", "75,5", "75s" or "1:15", or else return None."""
     if not (time := _CLOCK_POSITION.fullmatch(position.strip())):
         return None
     minutes = 0
@@ -44,6 +50,7 @@ def parse_seconds(position: str) -> float | None:
 
 
 def counted(number: int, noun: str) -> str:
+    """Write a number with its noun, like "1 site" or "1,200 sites"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
@@ -57,5 +64,6 @@ def rounded(value: float) -> str:
 
 
 def quoted_list(names: list[str], most: int = 8) -> str:
+    """Write the first `most` names in quotes, and say how many more there are."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(f"'{name}'" for name in names[:most]) + more

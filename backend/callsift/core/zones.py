@@ -13,7 +13,7 @@ _OFFSET = re.compile(r"(?:utc|gmt)?([+-]?)(\d\d?)(?::?([0-5]\d)|[.,](0|5|75))?")
 
 
 def zone_name(typed: str) -> str:
-    """As it is stored: Australia/Brisbane, UTC or UTC+10:00."""
+    """Return the stored form of a typed time zone, like Australia/Brisbane, UTC or UTC+10:00."""
     wanted = fold(typed)
     if wanted in ("utc", "gmt", "z"):
         return "UTC"
@@ -35,6 +35,7 @@ def zone_name(typed: str) -> str:
 
 @cache
 def zone(name: str) -> tzinfo:
+    """Return the time zone for a name that came from `zone_name`."""
     if name == "UTC":
         return UTC
     if name.startswith("UTC"):
@@ -45,5 +46,5 @@ def zone(name: str) -> tzinfo:
 
 @cache
 def _places() -> dict[str, str]:
-    # Not abbreviations: EST is in both America and Australia.
+    # Abbreviations are left out, because EST is in both America and Australia.
     return {name.lower(): name for name in available_timezones() if "/" in name}
