@@ -1,4 +1,4 @@
-"""Sound as files: for an annotator's ears, for a report, and as it was recorded."""
+"""Encoding sound as a file: levelled for listening, or just as it was recorded."""
 
 from io import BytesIO
 
@@ -9,30 +9,33 @@ from callsift.audio.decoding import at_rate
 from callsift.core.nouns import Sound
 from callsift.core.units import Floats
 
-_RATE = 48_000  # every browser plays it
+_RATE = 48_000  # Every browser plays this rate.
 _LEVEL = 0.5
-_MOST_GAIN = 1000  # 60 dB
+_MOST_GAIN = 1000  # This is 60 dB.
 
 
 def normalised_wav(sound: Sound, speed: float = 1) -> bytes:
-    """A WAV file at an even level, so that nobody has to ride the volume control."""
+    """Encode a WAV file at a standard level, so that nobody has to adjust the volume.
+
+    A `speed` below 1 slows the sound down.
+    """
     return _encoded(_levelled(sound, speed), _RATE, "wav", "pcm_s16le")
 
 
 def normalised_mp3(sound: Sound, speed: float = 1) -> bytes:
-    """The same as an MP3."""
+    """Encode an MP3 file at the same level and speed as `normalised_wav`."""
     return _encoded(_levelled(sound, speed), _RATE, "mp3", "libmp3lame", bit_rate=96_000)
 
 
 def original_wav(sound: Sound) -> bytes:
-    """A WAV file at the recording's own rate and level."""
+    """Encode a WAV file at the recording's own rate and level."""
     return _encoded(sound.samples, sound.rate, "wav", "pcm_s24le")
 
 
 def _levelled(sound: Sound, speed: float) -> Floats:
     samples = at_rate(sound, _RATE / speed)
     samples = samples - samples.mean()
-    # Not the very peak: one click would leave the rest of a quiet clip inaudible.
+    # Going by the very peak, one click would leave the rest of a quiet clip inaudible.
     loud = np.percentile(np.abs(samples), 99.9)
     return np.asarray(np.clip(samples * _LEVEL / max(loud, _LEVEL / _MOST_GAIN), -1, 1), np.float32)
 

@@ -1,4 +1,4 @@
-"""When a recording began, by what its recorder wrote inside it."""
+"""Finding when a recording began, from what its recorder wrote inside it."""
 
 import re
 import struct
@@ -18,15 +18,22 @@ _WAMD_TIMESTAMP = 5
 
 
 def recording_start(path: Path, tags: Mapping[str, str]) -> datetime | None:
-    """From the header, or else the name. Never from the file system, which copying resets."""
+    """Return when a recording began, going by its header or else its name.
+
+    The file system's times are never used, because copying resets them.
+
+    Args:
+        path: The audio file.
+        tags: Its metadata, from `AudioFile.tags`.
+    """
     chunks = riff.metadata(path)
     guano = _GUANO.search(chunks.get(b"guan", b""))
     tags = {name.lower(): value for name, value in tags.items()}
     stated = [
-        _iso(guano[1].decode() if guano else ""),
-        _iso(_wamd(chunks.get(b"wamd", b""))),
-        _audiomoth(tags.get("comment", "")),
-        _iso(tags.get("recordingstart", "")),  # Frontier Labs
+        _parse_iso(guano[1].decode() if guano else ""),
+        _parse_iso(_wamd_timestamp(chunks.get(b"wamd", b""))),
+        _audiomoth_start(tags.get("comment", "")),
+        _parse_iso(tags.get("recordingstart", "")),  # Frontier Labs writes this tag.
         start_from_name(path.name),
     ]
     stamps = [stamp for stamp in stated if stamp]
@@ -34,11 +41,14 @@ def recording_start(path: Path, tags: Mapping[str, str]) -> datetime | None:
     stamps = [stamp for stamp in stamps if stamp.year not in (1970, 2000)] or stamps
     if not stamps:
         return None
-    same = (stamp for stamp in stamps if stamp.tzinfo and stamp.replace(tzinfo=None) == stamps[0])
-    return next(same, stamps[0])  # another source may add the offset
+    # Another source may give the same time with its UTC offset.
+    with_offset = (
+        stamp for stamp in stamps if stamp.tzinfo and stamp.replace(tzinfo=None) == stamps[0]
+    )
+    return next(with_offset, stamps[0])
 
 
-def _iso(text: str) -> datetime | None:
+def _parse_iso(text: str) -> datetime | None:
     # Wildlife Acoustics writes offsets like -6:00.
     text = re.sub(r"(?<=:\d\d)([+-])(\d:\d\d)$", r"\g<1>0\2", text.strip(" \0\r\n"))
     try:
@@ -48,7 +58,8 @@ def _iso(text: str) -> datetime | None:
     return stamp if 1900 <= stamp.year < 2200 and ":" in text else None
 
 
-def _wamd(chunk: bytes) -> str:
+def _wamd_timestamp(chunk: bytes) -> str:
+    """Return the time stamp in a Wildlife Acoustics chunk, or empty text if it has none."""
     position = 0
     while position + 6 <= len(chunk):
         field, size = struct.unpack_from("<HI", chunk, position)
@@ -58,12 +69,12 @@ def _wamd(chunk: bytes) -> str:
     return ""
 
 
-def _audiomoth(comment: str) -> datetime | None:
+def _audiomoth_start(comment: str) -> datetime | None:
     if not (found := _AUDIOMOTH.search(comment)):
         return None
     time, fraction, day, month, year, sign, hours, minutes = found.groups("")
     shift = timedelta(hours=int(hours or 0), minutes=int(minutes or 0))
-    stamp = _iso(f"{year}-{month}-{day}T{time}{fraction}")
+    stamp = _parse_iso(f"{year}-{month}-{day}T{time}{fraction}")
     if not stamp or shift > timedelta(hours=14):
         return None
     # The earliest firmware names no zone, and knew only UTC.
