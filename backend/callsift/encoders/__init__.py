@@ -1,4 +1,4 @@
-"""Audio segments to embeddings."""
+"""Encoders, which turn segments of audio into embeddings."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -25,7 +25,7 @@ BUILT_IN = {each.name: each for each in (BIRDNET, birdnet_3.BIRDNET_3, perch.PER
 
 
 def encoder_named(name: str) -> Encoder:
-    """A built-in one, or the one that a TOML file describes."""
+    """Return the built-in encoder of this name, or the one that a TOML file describes."""
     if name.lower() == perch.PERCH.name:
         return perch.found()
     if encoder := BUILT_IN.get(name.lower()):
@@ -40,5 +40,5 @@ def encoder_named(name: str) -> Encoder:
 
 @lru_cache
 def stored_encoder(key: str) -> Encoder:
-    """From its `key`. Its weights are not needed until it is loaded."""
+    """Return the encoder with this `Encoder.key`. Its weights are not needed until it is loaded."""
     return custom.from_key(key) if key.startswith("{") else encoder_named(key)

@@ -28,8 +28,9 @@ WEIGHTS = Weights(
     sha256="55f3e4055b1a13bfa9a2452731d0d34f6a02d6b775a334362665892794165e4c",
 )
 LEAST_COSINE = 0.999
+"""The cosine similarity to the exact embedding that a faster way of running must reach."""
 
-_COMPILER_VERSION = 3  # raise it when the compiled graphs change
+_COMPILER_VERSION = 3  # Raise this when the compiled graphs change.
 
 
 def _whole_graph() -> bytes:
@@ -41,17 +42,19 @@ def _whole_graph() -> bytes:
 def _load(device: Device) -> Encode:
     if device == "cuda":
         return runtimes.onnx(_whole_graph(), 0, device)
-    front_file, network_file = _compiled()
+    front_file, network_file = _compiled_files()
     front = runtimes.onnx_session(front_file)
 
     def spectrograms(samples: Floats) -> Floats:
         return np.asarray(front.run(None, _folded(samples))[0])
 
-    return TwoStageEncode(spectrograms, _network(network_file, spectrograms))
+    return TwoStageEncode(spectrograms, _load_network(network_file, spectrograms))
 
 
-def _compiled() -> list[Path]:
-    flatbuffer, stem = fetch(WEIGHTS), f"birdnet-{WEIGHTS.sha256[:12]}-{_COMPILER_VERSION}"
+def _compiled_files() -> list[Path]:
+    """Return the cached ONNX files of the front end and the network, compiling them if need be."""
+    flatbuffer = fetch(WEIGHTS)
+    stem = f"birdnet-{WEIGHTS.sha256[:12]}-{_COMPILER_VERSION}"
     paths = [cache_folder() / f"{stem}-{part}.onnx" for part in ("front", "network")]
     if not all(path.exists() for path in paths):
         from callsift.encoders.birdnet_compiler import compile_front, compile_network
@@ -64,38 +67,51 @@ def _compiled() -> list[Path]:
 
 
 def _folded(samples: Floats) -> dict[str, Floats]:
-    """Each frame's two halves, added. Its weights are symmetric, so that halves the work."""
+    """Cut a segment into each spectrogram's frames, and add each frame's mirrored halves.
+
+    A frame's weights are symmetric, so this halves the work of applying them.
+    """
     lowest = samples.min()
     forwards = ((samples - lowest) / (samples.max() - lowest + np.float32(1e-6)) - 0.5) * 2
-    backwards, size, halves = forwards[::-1].copy(), forwards.itemsize, {}
+    backwards = forwards[::-1].copy()
+    size = forwards.itemsize
+    halves = {}
     for name, (length, hop) in SPECTROGRAMS.items():
         shape = FRAMES, length // 2
-        first = as_strided(forwards[1:], shape, (hop * size, size))  # the window's start is zero
+        # The window begins with a zero, so each frame's first sample is skipped.
+        first = as_strided(forwards[1:], shape, (hop * size, size))
         halves[name] = first + as_strided(backwards[-length:], shape, (-hop * size, size))
     return halves
 
 
-def _network(file: Path, spectrograms: Callable[[Floats], Floats]) -> Encode:
-    """In bfloat16 if, on this processor, that is faster and gives the same embeddings."""
+def _load_network(file: Path, spectrograms: Callable[[Floats], Floats]) -> Encode:
+    """Load the network, in bfloat16 if that is faster here and gives the same embeddings.
+
+    The trial runs once for each kind of processor, and its result is cached in a file.
+    """
     processor = not os.environ.get("CALLSIFT_FLOAT32") and runtimes.bfloat16_processor()
     if not processor:
         return runtimes.onnx(file, 0, "cpu")
-    verdict = file.with_name(
-        f"{file.stem}-{hashlib.sha256(processor.encode()).hexdigest()[:12]}.txt"
-    )
+    processor_digest = hashlib.sha256(processor.encode()).hexdigest()[:12]
+    choice_file = file.with_name(f"{file.stem}-{processor_digest}.txt")
     reduced = runtimes.bfloat16(file)
-    if not verdict.exists():
+    if not choice_file.exists():
         inputs = [spectrograms(samples) for samples in _trial_sounds()]
         is_better = _is_better(reduced, runtimes.onnx(file, 0, "cpu"), inputs)
-        with write_text_atomically(verdict) as text:
+        with write_text_atomically(choice_file) as text:
             text.write("bfloat16" if is_better else "float32")
-    return reduced if verdict.read_text("utf-8") == "bfloat16" else runtimes.onnx(file, 0, "cpu")
+    return (
+        reduced if choice_file.read_text("utf-8") == "bfloat16" else runtimes.onnx(file, 0, "cpu")
+    )
 
 
 def _is_better(reduced: Encode, full: Encode, inputs: list[Floats]) -> bool:
+    """Say whether reduced precision matches full precision on these inputs, and is 10% faster."""
     for values in inputs:
-        ours, exact = reduced(values), full(values)
-        if not ours @ exact >= LEAST_COSINE * np.linalg.norm(ours) * np.linalg.norm(exact):
+        approximate, exact = reduced(values), full(values)
+        if not approximate @ exact >= LEAST_COSINE * np.linalg.norm(approximate) * np.linalg.norm(
+            exact
+        ):
             return False
 
     def seconds(network: Encode) -> float:
@@ -105,7 +121,8 @@ def _is_better(reduced: Encode, full: Encode, inputs: list[Floats]) -> bool:
 
 
 def _trial_sounds() -> list[Floats]:
-    times, noise = np.arange(144_000) / 48_000, np.random.default_rng(0).normal(size=144_000)
+    times = np.arange(144_000) / 48_000
+    noise = np.random.default_rng(0).normal(size=144_000)
     sweep = np.sin(2 * np.pi * 1500 * times**2) * (times % 0.5 < 0.2)
     return [each.astype(np.float32) for each in (noise, noise.cumsum(), sweep + noise / 30)]
 

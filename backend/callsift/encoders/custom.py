@@ -36,12 +36,25 @@ _REQUIRED = ("file", "rate", "seconds", "output")
 
 @dataclass(frozen=True)
 class Description:
+    """A model file and how to run it, as a TOML file gives it and a workspace stores it.
+
+    Attributes:
+        file: The path of an ONNX or TFLite file, or of a SavedModel folder.
+        rate: The sample rate of its input, in Hz.
+        seconds: The length of its input.
+        output: The name or number of the tensor that holds the embedding.
+        peak: The peak to which each segment is scaled, once its mean is removed.
+        top_hz: The highest frequency that it hears; by default, half the rate.
+        dimensions: The size of an embedding, or 0 until `completed` has measured it.
+        sha256: The model's checksum, or empty until `completed` has taken it.
+    """
+
     name: str
     file: str
     rate: int
     seconds: float
     output: str | int
-    peak: float | None = None  # to which each segment is scaled, once its mean is removed
+    peak: float | None = None
     top_hz: int | None = None
     licence: str | None = None
     citation: str | None = None
@@ -54,6 +67,7 @@ class Description:
 
 
 def from_file(path: Path) -> Encoder:
+    """Read and check a TOML description, and return its encoder."""
     try:
         given = tomllib.loads(path.read_text("utf-8-sig"))
     except ValueError as error:
@@ -75,25 +89,26 @@ def from_file(path: Path) -> Encoder:
 
 
 def completed(description: Description) -> Encoder:
-    """With the checksum of its file, and the size of its embeddings."""
+    """Return a description's encoder, with its file's checksum and embedding size filled in."""
     description = replace(description, sha256=_digest(Path(description.file)))
     if not description.dimensions:
-        description = replace(description, dimensions=_tried(description, "cpu")[1])
+        description = replace(description, dimensions=_load_and_try(description, "cpu")[1])
     return _encoder(description)
 
 
 def from_key(key: str) -> Encoder:
+    """Rebuild an encoder from the JSON that a workspace stored."""
     return _encoder(Description(**json.loads(key)))
 
 
 def _encoder(description: Description) -> Encoder:
     return Encoder(
-        description.name,
-        description.rate,
-        round(description.seconds * SECOND),
-        description.dimensions,
+        name=description.name,
+        rate=description.rate,
+        segment_us=round(description.seconds * SECOND),
+        dimensions=description.dimensions,
         top_hz=description.top_hz or description.rate // 2,
-        loader=lambda device: _tried(description, device)[0],
+        loader=lambda device: _load_and_try(description, device)[0],
         sha256=description.sha256,
         options=(description.output, description.peak),
         licence=description.licence,
@@ -102,11 +117,10 @@ def _encoder(description: Description) -> Encoder:
     )
 
 
-def _tried(description: Description, device: Device) -> tuple[Encode, int]:
-    path, noise = (
-        _located(description),
-        np.random.default_rng(0).normal(0, 0.1, description.samples),
-    )
+def _load_and_try(description: Description, device: Device) -> tuple[Encode, int]:
+    """Load a model and run it on noise. Return its `Encode` and the size of its embedding."""
+    path = _locate(description)
+    noise = np.random.default_rng(0).normal(0, 0.1, description.samples)
     is_onnx = path.is_file() and description.file.lower().endswith(".onnx")
     if device != "cpu" and not is_onnx:
         raise CallsiftError(
@@ -119,11 +133,11 @@ def _tried(description: Description, device: Device) -> tuple[Encode, int]:
             encode = runtimes.saved_model(path, description.output)
         else:
             encode = runtimes.tflite(path.read_bytes(), description.output, description.samples)
-        encode = partial(_at_peak, encode, description.peak) if description.peak else encode
+        encode = partial(_encode_at_peak, encode, description.peak) if description.peak else encode
         dimensions = len(encode(noise.astype(np.float32)))
     except CallsiftError:
         raise
-    except Exception as error:  # each runtime has errors of its own
+    except Exception as error:  # Each runtime has errors of its own.
         raise CallsiftError(
             f"{path} does not run on {description.samples:,} samples ({description.seconds:g} s at "
             f"{description.rate} Hz): {' '.join(str(error).split())[:300]}"
@@ -135,18 +149,17 @@ def _tried(description: Description, device: Device) -> tuple[Encode, int]:
     return encode, dimensions
 
 
-def _at_peak(encode: Encode, peak: float, samples: Floats) -> Floats:
+def _encode_at_peak(encode: Encode, peak: float, samples: Floats) -> Floats:
     centred = samples - samples.mean()
     return encode(centred * np.float32(peak / (np.abs(centred).max() or 1)))
 
 
-def _located(description: Description) -> Path:
-    """Where it was, or by its checksum in a folder of models."""
+def _locate(description: Description) -> Path:
+    """Find a model by its checksum, either where it was or in a folder of models."""
     moved = (path for folder in model_folders() for path in sorted(folder.rglob("*")))
     for path in chain([Path(description.file)], moved):
-        if (path.is_file() or (path / "saved_model.pb").exists()) and _digest(
-            path
-        ) == description.sha256:
+        may_be_model = path.is_file() or (path / "saved_model.pb").exists()
+        if may_be_model and _digest(path) == description.sha256:
             return path
     raise WeightsMissingError(
         f"{description.file}, with which this workspace was embedded, has gone or changed. Put it "
@@ -155,6 +168,7 @@ def _located(description: Description) -> Path:
 
 
 def _digest(path: Path) -> str:
+    """Return the checksum of a model file, or of a SavedModel's graph and variables."""
     if path.is_file():
         return sha256(path)
     parts = [path / "saved_model.pb", *sorted(path.glob("variables/variables.*"))]

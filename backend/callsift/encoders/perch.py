@@ -13,7 +13,10 @@ _SOURCE = "google/bird-vocalization-classifier/tensorFlow2/perch_v2_cpu"
 
 
 def found() -> Encoder:
-    """Its makers publish no checksum, so a workspace keeps that of the copy it began with."""
+    """Return the encoder for the copy of Perch on this machine.
+
+    Its makers publish no checksum, so a workspace keeps that of the copy it began with.
+    """
     folder = _folder()
     if not folder:
         raise WeightsMissingError(
@@ -22,12 +25,12 @@ def found() -> Encoder:
             "CALLSIFT_MODEL_DIR names."
         )
     description = Description(
-        PERCH.name,
-        str(folder),
-        PERCH.rate,
+        name=PERCH.name,
+        file=str(folder),
+        rate=PERCH.rate,
         seconds=PERCH.segment_us / SECOND,
         output="embedding",
-        peak=0.25,  # as in perch-hoplite
+        peak=0.25,  # perch-hoplite scales segments to this peak.
         top_hz=PERCH.top_hz,
         licence=PERCH.licence,
         citation=PERCH.citation,
@@ -37,10 +40,12 @@ def found() -> Encoder:
 
 
 def _folder() -> Path | None:
-    """One with perch in its path, or else the only SavedModel there is."""
+    """Find a SavedModel with "perch" in its path, or else the only SavedModel there is."""
     saved = sorted(path.parent for root in model_folders() for path in root.rglob("saved_model.pb"))
     named = [path for path in saved if "perch" in str(path).lower()]
-    return named[-1] if named else saved[0] if len(saved) == 1 else None
+    if named:
+        return named[-1]
+    return saved[0] if len(saved) == 1 else None
 
 
 PERCH = Encoder(

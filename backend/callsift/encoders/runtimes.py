@@ -1,4 +1,4 @@
-"""Running a model file on one segment. Each runs on one thread, and may be called from many."""
+"""Running a model file on one segment. A call uses one thread, and many may call at once."""
 
 import sys
 import threading
@@ -23,11 +23,12 @@ _CUDA = "CUDAExecutionProvider"
 
 
 def onnx_session(model: Path | bytes, device: Device = "cpu") -> Any:
+    """Open a one-thread ONNX Runtime session, or raise if the device cannot be used."""
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # a segment on each core beats all cores on one segment
+    options.intra_op_num_threads = 1  # A segment on each core beats all cores on one segment.
     options.log_severity_level = 4
     options.add_free_dimension_override_by_name("batch", 1)
     if device == "cpu":
@@ -35,7 +36,7 @@ def onnx_session(model: Path | bytes, device: Device = "cpu") -> Any:
     if _CUDA in onnxruntime.get_available_providers():
         # TensorFloat-32 has too few bits for a spectrogram.
         session = onnxruntime.InferenceSession(model, options, [(_CUDA, {"use_tf32": 0})])
-        if _CUDA in session.get_providers():  # it falls back to the CPU without saying
+        if _CUDA in session.get_providers():  # It can fall back to the CPU without saying so.
             session.disable_fallback()
             return session
     raise CallsiftError(
@@ -45,54 +46,68 @@ def onnx_session(model: Path | bytes, device: Device = "cpu") -> Any:
 
 
 def onnx(model: Path | bytes, output: str | int, device: Device) -> Encode:
+    """Load an ONNX model, whose embedding is the output with this name or position."""
     session = onnx_session(model, device)
-    source, outputs = session.get_inputs()[0], [each.name for each in session.get_outputs()]
+    model_input = session.get_inputs()[0]
+    outputs = [each.name for each in session.get_outputs()]
     name = outputs[output] if isinstance(output, int) and output < len(outputs) else output
     _require_output(name, outputs)
-    kind, axes = np.float16 if source.type == "tensor(float16)" else np.float32, len(source.shape)
+    dtype = np.float16 if model_input.type == "tensor(float16)" else np.float32
+    axes = len(model_input.shape)
     return lambda samples: _pooled(
-        session.run([name], {source.name: np.array(samples, kind, ndmin=axes)})[0]
+        session.run([name], {model_input.name: np.array(samples, dtype, ndmin=axes)})[0]
     )
 
 
 def tflite(model: bytes, output: str | int, length: int) -> Encode:
-    """`output` is a tensor's name or number. It need not be an output of the model."""
+    """Load a TFLite model.
+
+    Args:
+        model: The content of its file.
+        output: The name or number of the embedding's tensor, which need not be one of the model's
+            outputs.
+        length: The number of samples in a segment.
+    """
     from ai_edge_litert.interpreter import Interpreter
 
-    plain = Interpreter(model_content=model)
+    inspector = Interpreter(model_content=model)
     tensors = {
-        each[key]: each["index"] for each in plain.get_tensor_details() for key in ("name", "index")
+        each[key]: each["index"]
+        for each in inspector.get_tensor_details()
+        for key in ("name", "index")
     }
-    named = {each["name"]: each["index"] for each in plain.get_output_details()}
-    for signature in list(plain.get_signature_list())[:1]:
-        outputs = plain.get_signature_runner(signature).get_output_details()
-        named = {name: each["index"] for name, each in outputs.items()}
-    if output not in (tensors := tensors | named):
-        _require_output(output, list(named))
-    is_inner = tensors[output] not in [each["index"] for each in plain.get_output_details()]
-    source = plain.get_input_details()[0]
-    shape = [1] * (len(source["shape"]) - 1) + [length]
+    named_outputs = {each["name"]: each["index"] for each in inspector.get_output_details()}
+    for signature in list(inspector.get_signature_list())[:1]:
+        outputs = inspector.get_signature_runner(signature).get_output_details()
+        named_outputs = {name: each["index"] for name, each in outputs.items()}
+    tensors = tensors | named_outputs
+    if output not in tensors:
+        _require_output(output, list(named_outputs))
+    is_inner = tensors[output] not in [each["index"] for each in inspector.get_output_details()]
+    model_input = inspector.get_input_details()[0]
+    shape = [1] * (len(model_input["shape"]) - 1) + [length]
 
-    def started() -> Any:
+    def start_interpreter() -> Any:
         with warnings.catch_warnings(action="ignore"):
             interpreter = Interpreter(
                 model_content=model, experimental_preserve_all_tensors=is_inner
             )
-        interpreter.resize_tensor_input(source["index"], shape, strict=True)
+        interpreter.resize_tensor_input(model_input["index"], shape, strict=True)
         interpreter.allocate_tensors()
         return interpreter
 
-    mine = _for_each_thread(started)
+    thread_interpreter = _for_each_thread(start_interpreter)
 
     def encode(samples: Floats) -> Floats:
-        mine().set_tensor(source["index"], samples.reshape(shape))
-        mine().invoke()
-        return _pooled(mine().get_tensor(tensors[output]))
+        thread_interpreter().set_tensor(model_input["index"], samples.reshape(shape))
+        thread_interpreter().invoke()
+        return _pooled(thread_interpreter().get_tensor(tensors[output]))
 
     return encode
 
 
 def saved_model(folder: Path, output: str | int) -> Encode:
+    """Load a TensorFlow SavedModel, whose embedding is this output of its default signature."""
     if not find_spec("tensorflow"):
         raise CallsiftError(
             f"{folder} needs TensorFlow. Install callsift with its `tensorflow` extra."
@@ -101,14 +116,14 @@ def saved_model(folder: Path, output: str | int) -> Encode:
 
     model = tf.saved_model.load(str(folder))
     _require_output(output, list(model.signatures["serving_default"].structured_outputs))
-    [source] = model.signatures["serving_default"].structured_input_signature[1]
+    [input_name] = model.signatures["serving_default"].structured_input_signature[1]
     return lambda samples: _pooled(
-        model.signatures["serving_default"](**{source: tf.constant(samples[None])})[output]
+        model.signatures["serving_default"](**{input_name: tf.constant(samples[None])})[output]
     )
 
 
 def bfloat16_processor() -> str | None:
-    """Its name, and OpenVINO's version, if it has the instructions."""
+    """Return the processor's name and OpenVINO's version, or None if they cannot run bfloat16."""
     if not find_spec("openvino"):
         return None
     core = _openvino().Core()
@@ -118,13 +133,18 @@ def bfloat16_processor() -> str | None:
 
 
 def bfloat16(model: Path) -> Encode:
-    settings = {"INFERENCE_PRECISION_HINT": "bf16", "INFERENCE_NUM_THREADS": 1, "NUM_STREAMS": 1}
-    settings["ENABLE_CPU_PINNING"] = False
+    """Load an ONNX model in OpenVINO, to run on the CPU in bfloat16."""
+    settings = {
+        "INFERENCE_PRECISION_HINT": "bf16",
+        "INFERENCE_NUM_THREADS": 1,
+        "NUM_STREAMS": 1,
+        "ENABLE_CPU_PINNING": False,
+    }
     core = _openvino().Core()
-    mine = _for_each_thread(
+    thread_request = _for_each_thread(
         lambda: core.compile_model(model, "CPU", settings).create_infer_request()
     )
-    return lambda values: _pooled(mine().infer(values, share_inputs=True)[0])
+    return lambda values: _pooled(thread_request().infer(values, share_inputs=True)[0])
 
 
 @cache
@@ -138,19 +158,20 @@ def _openvino() -> Any:
 
 
 def _for_each_thread(make: Callable[[], T]) -> Callable[[], T]:
-    held = threading.local()
+    """Return a function that gives each thread its own result of `make`, made on first use."""
+    storage = threading.local()
 
-    def mine() -> T:
-        if not hasattr(held, "value"):
-            held.value = make()
-        value: T = held.value
+    def get() -> T:
+        if not hasattr(storage, "value"):
+            storage.value = make()
+        value: T = storage.value
         return value
 
-    return mine
+    return get
 
 
 def _pooled(output: Any) -> Floats:
-    """Some models give an embedding for each frame."""
+    """Average a model's output into one embedding, because some give one for each frame."""
     values = np.asarray(output, np.float32)
     return np.asarray(values.reshape(-1, values.shape[-1]).mean(axis=0))
 

@@ -25,7 +25,7 @@ def _load(device: Device) -> Encode:
     def encode(samples: Floats) -> Floats:
         power = mel_bank @ np.abs(librosa.stft(samples, n_fft=_FRAME, hop_length=_FRAME // 2)) ** 2
         decibels = librosa.power_to_db(power, ref=np.max, amin=1e-20)
-        # Measured from each band's own median, so that gain and steady noise drop out.
+        # Each band is measured from its own median, so that gain and steady noise drop out.
         rise = decibels - np.median(decibels, axis=1, keepdims=True)
         changes = [np.abs(rise[:, lag:] - rise[:, :-lag]).mean(axis=1) for lag in (2, 8)]
         statistics = [rise.std(axis=1), *np.percentile(rise, [90, 98], axis=1), *changes]
@@ -34,4 +34,11 @@ def _load(device: Device) -> Encode:
     return encode
 
 
-SPECTRAL = Encoder("spectral", _RATE, 3 * SECOND, 5 * _BANDS, top_hz=_RATE // 2, loader=_load)
+SPECTRAL = Encoder(
+    "spectral",
+    rate=_RATE,
+    segment_us=3 * SECOND,
+    dimensions=5 * _BANDS,
+    top_hz=_RATE // 2,
+    loader=_load,
+)

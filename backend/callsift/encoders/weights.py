@@ -24,34 +24,48 @@ _RETRIES = 2
 
 @dataclass(frozen=True)
 class Weights:
+    """Where a model's weights are published, and how to recognise them.
+
+    Attributes:
+        url: The address of their file, or of a zip file that holds it.
+        size: The size of their file in bytes, if known. Without it, zip files are not searched.
+        sha256: The checksum of their file.
+    """
+
     title: str
     licence: str
-    url: str  # of their file, or of a zip file that holds it
+    url: str
     size: int | None
     sha256: str
 
     def match(self, content: bytes) -> bool:
+        """Say whether a file's content is these weights."""
         return hashlib.sha256(content).hexdigest() == self.sha256
 
 
 def cache_folder() -> Path:
+    """Return the folder for downloads and compiled models, which CALLSIFT_CACHE_DIR can name."""
     return Path(os.environ.get("CALLSIFT_CACHE_DIR") or platformdirs.user_cache_path("callsift"))
 
 
 def model_folders() -> list[Path]:
-    """The user's own, if there is one, and then that of downloads."""
+    """Return the folders to search: CALLSIFT_MODEL_DIR if it is set, then that of downloads."""
     downloads = cache_folder() / "models"
     chosen = Path(os.environ.get("CALLSIFT_MODEL_DIR") or downloads).expanduser()
     return list(dict.fromkeys([chosen.absolute(), downloads.absolute()]))
 
 
 def is_present(weights: Weights) -> bool:
-    return _local(weights) is not None
+    """Say whether the weights are on this machine."""
+    return _find_local(weights) is not None
 
 
 def fetch(weights: Weights) -> bytes:
-    """The weights, known by their checksum under any name, loose or in a zip file."""
-    if content := _local(weights):
+    """Return the weights, downloading them if they are not on this machine.
+
+    They are recognised by their checksum under any name, loose or in a zip file.
+    """
+    if content := _find_local(weights):
         return content
     content = _download(weights)
     with write_atomically(model_folders()[-1] / weights.sha256) as file:
@@ -59,22 +73,28 @@ def fetch(weights: Weights) -> bytes:
     return content
 
 
-def _local(weights: Weights) -> bytes | None:
+def _find_local(weights: Weights) -> bytes | None:
     paths = (path for folder in model_folders() for path in sorted(folder.rglob("*")))
     for path in filter(Path.is_file, paths):
         with path.open("rb") as file:
-            if content := _within(file, weights):
+            if content := _extract(file, weights):
                 return content
     return None
 
 
-def _within(file: BinaryIO, weights: Weights) -> bytes | None:
+def _extract(file: BinaryIO, weights: Weights) -> bytes | None:
+    """Return the weights if the file is them or is a zip file that holds them, or else None."""
+
     def candidates() -> Iterator[bytes]:
         if weights.size in (None, file.seek(0, os.SEEK_END)):
             file.seek(0)
             yield file.read()
         with suppress(zipfile.BadZipFile), zipfile.ZipFile(file) as archive:
-            yield from (archive.read(m) for m in archive.infolist() if m.file_size == weights.size)
+            yield from (
+                archive.read(member)
+                for member in archive.infolist()
+                if member.file_size == weights.size
+            )
 
     return next(filter(weights.match, candidates()), None)
 
@@ -95,7 +115,7 @@ def _download(weights: Weights) -> bytes:
                 retry_if_failed=_RETRIES,
             )
             with Path(source.fetch(name, progressbar=sys.stderr.isatty())).open("rb") as file:
-                if content := _within(file, weights):
+                if content := _extract(file, weights):
                     return content
         cause = "the download had the wrong checksum"
     except RequestException as error:
