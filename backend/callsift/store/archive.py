@@ -23,24 +23,35 @@ from callsift.store.pool import Pool, overlaps, ranges
 from callsift.store.rows import Rows, row_bytes, unit_length
 
 _BLOCK_ROWS = 1 << 15
-_TYPICAL = 20_000  # segments, from which a narrowed archive's mean is taken
-_MOST_MAPS = 100  # each holds a file open, and macOS allows a process only 256
+_MEAN_SAMPLE = 20_000  # A narrowed archive's mean is taken from this many segments.
+_MOST_MAPS = 100  # Each holds a file open, and macOS allows a process only 256.
 
 
 @dataclass(frozen=True)
 class Shard:
+    """An immutable file with one row for each of its segments."""
+
     path: Path
     segments: int
     dimensions: int
 
     def map(self) -> Rows:
+        """Map the file into memory, read-only."""
         shape = self.segments, row_bytes(self.dimensions)
         return Rows(np.asarray(np.memmap(self.path, np.uint8, "r", shape=shape)))
 
 
 @dataclass(frozen=True)
 class Block:
-    """Stretches of one shard's rows. Each has consecutive ids, and is in one group."""
+    """Stretches of one shard's rows. Each stretch has consecutive ids, and is in one group.
+
+    Attributes:
+        rows: All the rows of the shard.
+        first_rows: (stretches,), the row at which each begins.
+        first_ids: (stretches,), the id of each one's first segment.
+        counts: (stretches,), the number of segments in each.
+        groups: (stretches,), the group of each.
+    """
 
     shard: Shard
     rows: Rows
@@ -51,16 +62,26 @@ class Block:
 
     @property
     def ids(self) -> Integers:
+        """The id of every segment in the block, in order."""
         return ranges(self.first_ids, self.counts)
 
 
 class Archive:
-    """As of one moment. Embedding and merging may go on meanwhile."""
+    """The stored embeddings as of one moment. Embedding and merging may go on meanwhile.
+
+    Segments are located by runs. A run is consecutive segments of one recording, in consecutive
+    rows of one shard.
+
+    Attributes:
+        cluster: Where large scans run, if not on this machine.
+        pool: The segments that can be searched, all in group 0.
+        mean: (dimensions,), the mean of the embeddings, each taken at unit length.
+    """
 
     def __init__(self, catalogue: Catalogue, cluster: Cluster | None = None) -> None:
         self._catalogue = catalogue
         self.framing = catalogue.framing
-        self.cluster = cluster  # Large scans run there.
+        self.cluster = cluster
         self._is_narrowed = False
         self._dimensions = catalogue.encoder.dimensions
         with catalogue.snapshot():
@@ -71,7 +92,11 @@ class Archive:
                           role = 'archive'
                    FROM runs JOIN recordings ON id = recording ORDER BY recording, number"""
             )
-        recordings, numbers, counts, self._ends_us, self._shard, self._row, sites, searched = runs
+        recordings, numbers, counts, ends_us, shard_ids, first_rows, sites, searched = runs
+        # Each of these arrays has an entry for each run, in the order of segment ids.
+        self._ends_us = ends_us
+        self._run_shards = shard_ids
+        self._run_first_rows = first_rows
         self._sites = sites
         self._starts = recordings * IDS_A_RECORDING + numbers
         self._stops = self._starts + counts
@@ -84,12 +109,13 @@ class Archive:
             for row in stored
         }
         self._map = lru_cache(_MOST_MAPS)(Shard.map)
-        used = set(self._shard[keep].tolist())
+        used = set(self._run_shards[keep].tolist())
         sums = [np.frombuffer(row["unit_sum"], "<f8") for row in stored if row["id"] in used]
         count = sum(self._shards[shard].segments for shard in used)
-        self.mean: Floats = np.asarray(sum(sums) / max(count, 1), np.float32)  # at unit length
+        self.mean: Floats = np.asarray(sum(sums) / max(count, 1), np.float32)
 
     def require_segments(self) -> "Archive":
+        """Return the archive, or raise if it has nothing to search."""
         if not self.pool.size:
             raise CallsiftError(
                 f"No recordings are embedded yet. Run: {Command('embed', 'FOLDER')}"
@@ -104,24 +130,27 @@ class Archive:
         return whole.narrowed(self.pool) if self._is_narrowed else whole
 
     def narrowed(self, pool: Pool) -> "Archive":
-        """As if it held nothing else to search."""
+        """Return a copy that can search only this pool, and whose mean is the pool's own."""
         narrow = copy(self)
-        narrow.pool, narrow._is_narrowed = self.searchable(pool), True
+        narrow.pool = self.searchable(pool)
+        narrow._is_narrowed = True
         if narrow.pool.size:
-            typical = narrow.sample(_TYPICAL, np.random.default_rng(0))
+            typical = narrow.sample(_MEAN_SAMPLE, np.random.default_rng(0))
             narrow.mean = unit_length(self.rows(typical).embeddings()).mean(axis=0)
         return narrow
 
     def sample(self, count: int, rng: Generator) -> Integers:
+        """Draw the ids of up to `count` searchable segments, without replacement."""
         return self.pool.at(rng.choice(self.pool.size, min(count, self.pool.size), replace=False))
 
     def searchable(self, pool: Pool) -> Pool:
-        """Just those of a pool's segments that are stored, and part of the archive."""
+        """Return the part of a pool that is stored and can be searched."""
         return pool.within(self.pool.starts, self.pool.stops)
 
     def hours(self, pool: Pool, groups: int) -> NDArray[np.float64]:
-        """How much audio each group's searchable segments cover."""
-        pool, step_us = self.searchable(pool), self.framing.step_us
+        """Return the hours of searchable audio in each of a pool's groups, as (groups,)."""
+        pool = self.searchable(pool)
+        step_us = self.framing.step_us
         last_us = (pool.stops - 1) % IDS_A_RECORDING * step_us
         runs = self._runs_of(pool.stops - 1)
         final_us = np.where(pool.stops == self._stops[runs], self._ends_us[runs] - last_us, step_us)
@@ -129,78 +158,89 @@ class Archive:
         return np.asarray(np.bincount(pool.groups, covered_us, groups) / HOUR)
 
     def by_recordings(self, pool: Pool, size: int) -> Iterator[Pool]:
-        """Its searchable segments in order, as parts of about this size and of whole recordings."""
+        """Yield a pool's searchable segments in order, in parts that hold whole recordings.
+
+        Each part has about `size` segments.
+        """
         pool = self.searchable(pool)
-        edges = (
-            np.unique(pool.at(np.arange(0, pool.size, size)) // IDS_A_RECORDING) * IDS_A_RECORDING
-        )
+        first_recordings = np.unique(pool.at(np.arange(0, pool.size, size)) // IDS_A_RECORDING)
+        edges = first_recordings * IDS_A_RECORDING
         for start, stop in pairwise([*np.searchsorted(pool.starts, edges), len(pool.starts)]):
             yield Pool(pool.starts[start:stop], pool.stops[start:stop], pool.groups[start:stop])
 
     def ids(self, segments: Iterable[Segment]) -> Integers:
+        """Return the id of each segment, whether or not it is stored."""
         return np.fromiter(map(self.framing.id_of, segments), np.int64)
 
     def holds(self, ids: Integers) -> NDArray[np.bool]:
-        return Pool(self._starts, self._stops, self._shard).groups_of(ids) >= 0
+        """Say for each id whether its embedding is stored, searchable or not."""
+        return Pool(self._starts, self._stops, self._run_shards).groups_of(ids) >= 0
 
     def sites(self, ids: Integers) -> Integers:
         """Return a number for the site of each segment."""
         return np.asarray(self._sites[self._runs_of(ids)])
 
     def of_recordings(self, recordings: Iterable[int]) -> Integers:
+        """Return the ids of all the stored segments of these recordings, in order."""
         firsts = np.array(sorted(recordings), np.int64) * IDS_A_RECORDING
         _, _, starts, stops = overlaps(firsts, firsts + IDS_A_RECORDING, self._starts, self._stops)
         return ranges(starts, stops - starts)
 
     def segments(self, ids: Integers) -> list[Segment]:
-        """This and `rows` take ids that it `holds`."""
+        """Return the segment for each id. The archive must hold them all."""
         recordings, numbers = np.divmod(ids, IDS_A_RECORDING)
         ends_us = self._ends_us[self._runs_of(ids)]
         return list(
-            map(self.framing.segment, *(a.tolist() for a in (recordings, numbers, ends_us)))
+            map(self.framing.segment, recordings.tolist(), numbers.tolist(), ends_us.tolist())
         )
 
     def rows(self, ids: Integers) -> Rows:
+        """Read the stored row for each id, in the order given. The archive must hold them all."""
         runs = self._runs_of(ids)
         data = np.empty((len(ids), row_bytes(self._dimensions)), np.uint8)
-        for shard in np.unique(self._shard[runs]).tolist():
+        for shard in np.unique(self._run_shards[runs]).tolist():
             if (rows := self._mapped(shard)) is None:
                 return self.refreshed().rows(ids)
-            here = self._shard[runs] == shard
-            data[here] = rows.data[self._row[runs[here]] + ids[here] - self._starts[runs[here]]]
+            in_shard = self._run_shards[runs] == shard
+            row_numbers = (
+                self._run_first_rows[runs[in_shard]] + ids[in_shard] - self._starts[runs[in_shard]]
+            )
+            data[in_shard] = rows.data[row_numbers]
         return Rows(data)
 
     def blocks(self, pool: Pool) -> Iterator[Block]:
-        """The pool's stored rows, in the order in which they lie on disk."""
+        """Yield a pool's stored rows in blocks, in the order in which they lie on disk."""
         spans, runs, starts, stops = overlaps(pool.starts, pool.stops, self._starts, self._stops)
-        first_rows = self._row[runs] + starts - self._starts[runs]
-        order = np.lexsort((first_rows, self._shard[runs]))
-        numbers, firsts = np.unique(self._shard[runs[order]], return_index=True)
-        for shard, its in zip(numbers.tolist(), np.split(order, firsts[1:]), strict=False):
-            groups = pool.groups[spans[its]]
+        first_rows = self._run_first_rows[runs] + starts - self._starts[runs]
+        order = np.lexsort((first_rows, self._run_shards[runs]))
+        shard_ids, firsts = np.unique(self._run_shards[runs[order]], return_index=True)
+        for shard, in_shard in zip(shard_ids.tolist(), np.split(order, firsts[1:]), strict=False):
+            groups = pool.groups[spans[in_shard]]
             if (rows := self._mapped(shard)) is None:
-                moved = Pool.of_spans(np.column_stack([starts[its], stops[its], groups]))
+                moved = Pool.of_spans(np.column_stack([starts[in_shard], stops[in_shard], groups]))
                 yield from self.refreshed().blocks(moved)
                 continue
-            ends = np.cumsum(stops[its] - starts[its])
-            begins = ends - (stops[its] - starts[its])
+            ends = np.cumsum(stops[in_shard] - starts[in_shard])
+            begins = ends - (stops[in_shard] - starts[in_shard])
             for edge in range(0, ends[-1], _BLOCK_ROWS):
-                part = slice(*np.searchsorted(ends, [edge + 1, edge + _BLOCK_ROWS]) + np.arange(2))
+                # A block takes the stretches that reach into it, trimmed at both of its edges.
+                first, last = np.searchsorted(ends, [edge + 1, edge + _BLOCK_ROWS])
+                part = slice(first, last + 1)
                 skipped = np.maximum(edge - begins[part], 0)
                 yield Block(
-                    self._shards[shard],
-                    rows,
-                    first_rows[its[part]] + skipped,
-                    starts[its[part]] + skipped,
-                    np.minimum(ends[part], edge + _BLOCK_ROWS) - begins[part] - skipped,
-                    groups[part],
+                    shard=self._shards[shard],
+                    rows=rows,
+                    first_rows=first_rows[in_shard[part]] + skipped,
+                    first_ids=starts[in_shard[part]] + skipped,
+                    counts=np.minimum(ends[part], edge + _BLOCK_ROWS) - begins[part] - skipped,
+                    groups=groups[part],
                 )
 
     def _runs_of(self, ids: Integers) -> Integers:
         return np.searchsorted(self._starts, ids, side="right") - 1
 
     def _mapped(self, shard: int) -> Rows | None:
-        """None if it has since been merged into another."""
+        """Return a shard's rows, or None if it has since been merged into another."""
         try:
             return self._map(self._shards[shard])
         except (FileNotFoundError, ValueError) as error:
@@ -212,6 +252,7 @@ class Archive:
 
 
 def _revision(catalogue: Catalogue) -> tuple[object, ...]:
+    """Return a value that changes whenever the shards or the searchable recordings do."""
     return tuple(
         catalogue.rows(
             """SELECT (SELECT max(id) || ' ' || count(*) FROM shards),

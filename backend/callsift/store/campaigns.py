@@ -15,8 +15,9 @@ from callsift.store.catalogue import Catalogue
 
 
 def get(catalogue: Catalogue, campaign: int) -> Campaign:
+    """Load the campaign with this id, without any targets that have been removed."""
     [row] = catalogue.rows("SELECT * FROM campaigns WHERE id = ?", campaign)
-    its = catalogue.rows(
+    target_rows = catalogue.rows(
         """SELECT targets.* FROM campaign_targets JOIN targets ON id = target
            WHERE campaign = ? AND NOT removed ORDER BY id""",
         campaign,
@@ -25,14 +26,14 @@ def get(catalogue: Catalogue, campaign: int) -> Campaign:
         id=campaign,
         name=row["name"],
         options=PlanOptions.from_json(row["plan"], row["brief"]),
-        targets=tuple(map(targets.from_row, its)),
+        targets=tuple(map(targets.from_row, target_rows)),
         team=Team(row["annotators"], row["share"]),
         closed=bool(row["closed"]),
     )
 
 
 def every(catalogue: Catalogue) -> list[Campaign]:
-    """Oldest first. One whose targets have all been removed is hidden with them."""
+    """Return all campaigns, oldest first, except those whose targets have all been removed."""
     found = (
         get(catalogue, row[0]) for row in catalogue.rows("SELECT id FROM campaigns ORDER BY id")
     )
@@ -40,12 +41,13 @@ def every(catalogue: Catalogue) -> list[Campaign]:
 
 
 def named(catalogue: Catalogue, name: str) -> Campaign:
-    known = every(catalogue)
-    if found := next((each for each in known if fold(each.name) == fold(name)), None):
+    """Return the campaign with this name, in any letter case, or raise with the choices."""
+    existing = every(catalogue)
+    if found := next((each for each in existing if fold(each.name) == fold(name)), None):
         return found
     remedy = (
-        f"Choose from {quoted_list([each.name for each in known], 30)}"
-        if known
+        f"Choose from {quoted_list([each.name for each in existing], 30)}"
+        if existing
         else "None exists yet"
     )
     raise CallsiftError(f"There is no campaign '{name}'. {remedy}.")
@@ -63,12 +65,16 @@ def to_serve(catalogue: Catalogue, names: Sequence[str], *, may_be_none: bool) -
 
 
 def asking_about(catalogue: Catalogue, target: Target) -> list[Campaign]:
+    """Return the campaigns, open or closed, that include a target."""
     return [each for each in every(catalogue) if target in each.targets]
 
 
 @contextmanager
 def claim(catalogue: Catalogue, chosen: Iterable[Campaign]) -> Iterator[None]:
-    """To serve them, or to change what a server would take for granted."""
+    """Lock campaigns within a block, or raise if another process has one of them.
+
+    Claim a campaign to serve it, or to change what a server would take for granted.
+    """
     with ExitStack() as stack:
         for campaign in chosen:
             refusal = f"{campaign.name} is being labelled by another callsift. Stop that one first."
@@ -79,6 +85,7 @@ def claim(catalogue: Catalogue, chosen: Iterable[Campaign]) -> Iterator[None]:
 
 
 def is_claimed(catalogue: Catalogue, campaign: Campaign) -> bool:
+    """Say whether a campaign's lock is held."""
     try:
         with claim(catalogue, [campaign]):
             return False
@@ -102,6 +109,7 @@ def reopen(catalogue: Catalogue, campaign: Campaign) -> Campaign:
 def create(
     catalogue: Catalogue, name: str | None, options: PlanOptions, chosen: Sequence[Target]
 ) -> Campaign:
+    """Store a new campaign. Without a name, it is named after its plan, like "build-1"."""
     with catalogue.transaction():
         taken = {fold(row[0]) for row in catalogue.rows("SELECT name FROM campaigns")}
         if name and fold(name) in taken:
@@ -110,9 +118,12 @@ def create(
                 f"or choose another {option('name')}."
             )
         numbered = (f"{options.plan}-{number}" for number in range(1, len(taken) + 2))
+        name = name or next(candidate for candidate in numbered if candidate not in taken)
         campaign = catalogue.value(
             "INSERT INTO campaigns (name, plan, brief) VALUES (?, ?, ?) RETURNING id",
-            *(name or next(n for n in numbered if n not in taken), options.plan, options.to_json()),
+            name,
+            options.plan,
+            options.to_json(),
         )
         for target in chosen:
             catalogue.rows("INSERT INTO campaign_targets VALUES (?, ?)", campaign, target.id)
@@ -127,39 +138,67 @@ def update(catalogue: Catalogue, campaign: Campaign) -> None:
 
 
 def freeze(catalogue: Catalogue, campaign: Campaign, questions: Iterable[Question]) -> None:
+    """Store a campaign's fixed list of questions, in the order in which to ask them."""
     with catalogue.transaction():
-        for each in questions:
+        for question in questions:
             catalogue.rows(
                 "INSERT INTO questions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                *(campaign.id, each.target.id, *each.segment, each.example, each.round),
-                *(each.confidence, each.merit, each.group),
+                campaign.id,
+                question.target.id,
+                *question.segment,
+                question.example,
+                question.round,
+                question.confidence,
+                question.merit,
+                question.group,
             )
 
 
 def questions(catalogue: Catalogue, campaign: Campaign, target: Target) -> list[Question]:
+    """Return a campaign's frozen questions about a target, in the order of asking."""
     rows = catalogue.rows(
         """SELECT recording, start_us, end_us, example, round, confidence, merit, grouping
            FROM questions WHERE campaign = ? AND target = ? ORDER BY rowid""",
-        *(campaign.id, target.id),
+        campaign.id,
+        target.id,
     )
-    return [Question(target, Segment(*row[:3]), *row[3:]) for row in rows]
+    return [
+        Question(
+            target=target,
+            segment=Segment(row["recording"], row["start_us"], row["end_us"]),
+            example=row["example"],
+            round=row["round"],
+            confidence=row["confidence"],
+            merit=row["merit"],
+            group=row["grouping"],
+        )
+        for row in rows
+    ]
 
 
 def set_strata(
     catalogue: Catalogue, campaign: Campaign, target: Target, strata: Iterable[Stratum]
 ) -> None:
-    for each in strata:
+    """Store the strata from which an audit drew its sample for a target."""
+    for stratum in strata:
         catalogue.rows(
             "INSERT INTO strata VALUES (?, ?, ?, ?, ?, ?)",
-            *(campaign.id, target.id, each.number, each.lowest, each.segments, each.probability),
+            campaign.id,
+            target.id,
+            stratum.number,
+            stratum.lowest,
+            stratum.segments,
+            stratum.probability,
         )
 
 
 def strata(catalogue: Catalogue, campaign: Campaign, target: Target) -> list[Stratum]:
+    """Return an audit's strata for a target, in the order of their numbers."""
     rows = catalogue.rows(
         """SELECT number, lowest, segments, probability FROM strata
            WHERE campaign = ? AND target = ? ORDER BY number""",
-        *(campaign.id, target.id),
+        campaign.id,
+        target.id,
     )
     return [Stratum(*row) for row in rows]
 
@@ -171,12 +210,13 @@ def audited(catalogue: Catalogue, target: Target) -> set[int]:
 
 
 def projects(catalogue: Catalogue, campaign: Campaign) -> list[Project]:
-    """Newest first."""
+    """Return a campaign's Label Studio projects, newest first."""
     sql = "SELECT id, studio_id, created FROM projects WHERE campaign = ? ORDER BY id DESC"
     return [Project(*row) for row in catalogue.rows(sql, campaign.id)]
 
 
 def add_project(catalogue: Catalogue, campaign: Campaign, studio_id: int, created: str) -> Project:
+    """Record a project that Label Studio has created for a campaign."""
     sql = "INSERT INTO projects (campaign, studio_id, created) VALUES (?, ?, ?) RETURNING id"
     return Project(catalogue.value(sql, campaign.id, studio_id, created), studio_id, created)
 
@@ -184,9 +224,14 @@ def add_project(catalogue: Catalogue, campaign: Campaign, studio_id: int, create
 def use_project(
     catalogue: Catalogue, campaign: Campaign, project: Project, server: str | None
 ) -> None:
-    """Only its unanswered tasks count as asked."""
+    """Make a project the campaign's current one, and note the address of its server.
+
+    An unanswered task counts as asked only while its project is current.
+    """
     catalogue.rows(
         """UPDATE projects SET current = (id = ?1), server = iif(id = ?1, ?2, server)
            WHERE campaign = ?3""",
-        *(project.id, server, campaign.id),
+        project.id,
+        server,
+        campaign.id,
     )

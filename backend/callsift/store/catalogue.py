@@ -18,12 +18,15 @@ from callsift.core.option_names import worded
 from callsift.core.units import Integers
 from callsift.encoders import Encoder, stored_encoder
 
-FORMAT_VERSION = 2  # migrations/NNN.sql leads to version NNN
+FORMAT_VERSION = 2  # migrations/NNN.sql leads to version NNN.
 _FILE = "catalogue.sqlite"
 
 
 class Catalogue:
-    """One connection, shared safely between threads."""
+    """A connection to a workspace's database, which threads can share safely.
+
+    Use `open` to get one for a workspace's folder.
+    """
 
     def __init__(self, file: Path, *, in_memory: bool = False) -> None:
         self.folder = file.parent
@@ -42,7 +45,7 @@ class Catalogue:
 
     @classmethod
     def create(cls, folder: Path, encoder: Encoder, framing: Framing) -> None:
-        """Unless there is one already. It appears whole or not at all."""
+        """Create a folder's catalogue, unless it has one. It appears whole or not at all."""
         with blocking_lock(folder, "create"):
             if cls.exists(folder):
                 return
@@ -55,6 +58,7 @@ class Catalogue:
 
     @classmethod
     def open(cls, folder: Path) -> Self:
+        """Open a workspace's catalogue, and bring it up to the current format."""
         if not cls.exists(folder):
             raise CallsiftError(
                 f"There is no workspace at {folder}. Make one with `callsift embed FOLDER`, or "
@@ -73,11 +77,12 @@ class Catalogue:
             self._connection.close()
 
     def rows(self, sql: str, *values: object) -> list[sqlite3.Row]:
-        with self._lock, self._explained():
+        """Run one SQL statement with these parameters, and return all its rows."""
+        with self._lock, self._explaining_errors():
             return self._connection.execute(sql, values).fetchall()
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _explaining_errors(self) -> Iterator[None]:
         """Turn a fault of the file or its drive into an error that names the remedy."""
         try:
             yield
@@ -90,26 +95,27 @@ class Catalogue:
             ) from error
 
     def value(self, sql: str, *values: object) -> Any:
-        """The first column of the first row, if there is one."""
+        """Run a statement, and return the first column of its first row, or None without rows."""
         rows = self.rows(sql, *values)
         return rows[0][0] if rows else None
 
     def integers(self, sql: str) -> Integers:
-        """(columns, rows), without an object for each row."""
+        """Return a query's integers as a (columns, rows) array, keeping no object for each row."""
         with self._lock:
             cursor = self._connection.execute(sql)
             values = np.fromiter(chain.from_iterable(cursor), np.int64)
             return np.ascontiguousarray(values.reshape(-1, len(cursor.description)).T)
 
     def transaction(self) -> AbstractContextManager[None]:
-        return self._begun("BEGIN IMMEDIATE")
+        """Make a block's writes all or nothing. A nested block joins the outer transaction."""
+        return self._transaction("BEGIN IMMEDIATE")
 
     def snapshot(self) -> AbstractContextManager[None]:
-        """For reading one moment's state, without holding up a writer."""
-        return self._begun("BEGIN")
+        """Let a block read one moment's state, without holding up another process's writes."""
+        return self._transaction("BEGIN")
 
     @contextmanager
-    def _begun(self, begin: str) -> Iterator[None]:
+    def _transaction(self, begin: str) -> Iterator[None]:
         with self._lock:
             if self._connection.in_transaction:
                 yield
@@ -122,18 +128,20 @@ class Catalogue:
                 self._connection.rollback()
 
     def data_version(self) -> int:
-        """A number that changes whenever another process has written."""
+        """Return a number that changes whenever another process has written."""
         return int(self.value("PRAGMA data_version"))
 
     def setting(self, name: str) -> str | None:
+        """Return a stored setting, or None if it was never set."""
         value: str | None = self.value("SELECT value FROM settings WHERE name = ?", name)
         return value
 
     def set(self, name: str, value: str) -> None:
+        """Store a setting, in place of any earlier value."""
         self.rows("REPLACE INTO settings VALUES (?, ?)", name, value)
 
     def copy_to(self, file: Path) -> None:
-        """One moment's state. Others may write meanwhile."""
+        """Write one moment's state to a file, replacing it. Others may write meanwhile."""
         file.parent.mkdir(parents=True, exist_ok=True)
         file.unlink(missing_ok=True)
         self.rows("VACUUM INTO ?", str(file))
@@ -165,6 +173,7 @@ class Catalogue:
         return self.encoder.framing(overlap, speed)
 
     def configure(self, encoder: Encoder, framing: Framing) -> None:
+        """Store the encoder and the framing that the workspace uses."""
         values = {"encoder": encoder.key, "overlap": framing.overlap, "speed": framing.speed}
         with self.transaction():
             for name, value in values.items():
@@ -186,7 +195,7 @@ class Catalogue:
         self.rows("PRAGMA foreign_keys = ON")
         if version == FORMAT_VERSION:
             return
-        with blocking_lock(self.folder, "migrate"), self._explained():
+        with blocking_lock(self.folder, "migrate"), self._explaining_errors():
             for step in range(self.value("PRAGMA user_version") + 1, FORMAT_VERSION + 1):
                 script = resources.files(__package__).joinpath(f"migrations/{step:03}.sql")
                 self._connection.executescript(

@@ -16,7 +16,7 @@ from callsift.store.catalogue import Catalogue
 def add(
     catalogue: Catalogue, target: Target, source: Path, sound: Sound, embedding: Floats
 ) -> bool:
-    """Whether it was new."""
+    """Store an example, or restore it if it was removed. Return False if it was there already."""
     samples = sound.samples.astype("<f4").tobytes()
     name = f"{source.name}@{sound.start_us / SECOND:.10g}".removesuffix("@0")
     return bool(
@@ -25,36 +25,48 @@ def add(
                (target, name, source, start_us, sample_rate, digest, embedding, samples)
                VALUES (?, ?, ?, ?, ?, ?, ?, ?)
                ON CONFLICT (target, digest) DO UPDATE SET removed = 0 WHERE removed RETURNING id""",
-            *(target.id, name, str(source), sound.start_us, sound.rate),
-            *(hashlib.sha256(samples).hexdigest(), embedding.astype("<f4").tobytes(), samples),
+            target.id,
+            name,
+            str(source),
+            sound.start_us,
+            sound.rate,
+            hashlib.sha256(samples).hexdigest(),
+            embedding.astype("<f4").tobytes(),
+            samples,
         )
     )
 
 
 def of(catalogue: Catalogue, target: Target, ids: Collection[int] | None = None) -> list[Example]:
-    """The current ones, or those with these ids."""
+    """Return a target's current examples, or those with these ids even if they were removed."""
     rows = catalogue.rows(
         """SELECT id, name, source, start_us, embedding, removed FROM examples
            WHERE target = ? ORDER BY id""",
         target.id,
     )
     return [
-        Example(number, name, Path(source), start_us, np.frombuffer(embedding, "<f4"))
-        for number, name, source, start_us, embedding, removed in rows
-        if (not removed if ids is None else number in ids)
+        Example(
+            id=example_id,
+            name=name,
+            source=Path(source),
+            start_us=start_us,
+            embedding=np.frombuffer(embedding, "<f4"),
+        )
+        for example_id, name, source, start_us, embedding, removed in rows
+        if (not removed if ids is None else example_id in ids)
     ]
 
 
 def named(catalogue: Catalogue, target: Target, name: str) -> Example:
-    """By its number or its name."""
-    known = of(catalogue, target)
-    found = [each for each in known if str(each.id) == name.strip()]
-    match found or [each for each in known if fold(each.name) == fold(name)]:
+    """Return the one example of a target that has this number or name, or raise."""
+    current = of(catalogue, target)
+    found = [each for each in current if str(each.id) == name.strip()]
+    match found or [each for each in current if fold(each.name) == fold(name)]:
         case [only]:
             return only
     raise CallsiftError(
         f"'{name}' is not one example of '{target.name}'. Give its number, from "
-        f"{quoted_list([f'{each.id}: {each.name}' for each in known], 20)}."
+        f"{quoted_list([f'{each.id}: {each.name}' for each in current], 20)}."
     )
 
 
@@ -65,6 +77,7 @@ def rename(catalogue: Catalogue, example: Example, name: str) -> None:
 
 
 def remove(catalogue: Catalogue, target: Target, example: Example) -> None:
+    """Hide an example, unless it is its target's last."""
     with catalogue.transaction():
         if len(of(catalogue, target)) == 1:
             raise CallsiftError(f"That is the last example of '{target.name}'. Add another first.")
@@ -72,6 +85,7 @@ def remove(catalogue: Catalogue, target: Target, example: Example) -> None:
 
 
 def sound(catalogue: Catalogue, example: int) -> Sound:
+    """Return the stored audio of the example with this id."""
     samples, rate, start_us = catalogue.rows(
         "SELECT samples, sample_rate, start_us FROM examples WHERE id = ?", example
     )[0]
@@ -79,6 +93,7 @@ def sound(catalogue: Catalogue, example: int) -> Sound:
 
 
 def ids(catalogue: Catalogue) -> list[int]:
+    """Return the ids of every target's examples, including the removed ones."""
     return [number for (number,) in catalogue.rows("SELECT id FROM examples")]
 
 

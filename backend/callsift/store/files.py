@@ -14,7 +14,7 @@ from callsift.store.catalogue import Catalogue
 
 
 class FileStamp(NamedTuple):
-    """While a file's stamp is the same, its content is taken to be."""
+    """A file's size and modification time. While they are the same, its content is taken to be."""
 
     size: int
     modified_ns: int
@@ -27,7 +27,14 @@ class FileStamp(NamedTuple):
 
 @dataclass(frozen=True)
 class ProbedFile:
-    """What was found at a path."""
+    """What was learnt about a file before embedding it.
+
+    Attributes:
+        partial_hash: A digest of its first and last bytes.
+        fingerprint: The SHA-256 of the whole file.
+        start: When the recording began, if its header or name says.
+        imported_as: The id of a recording whose embeddings were imported without this audio.
+    """
 
     path: Path
     stamp: FileStamp
@@ -35,17 +42,19 @@ class ProbedFile:
     fingerprint: str
     sample_rate: int
     start: datetime | None
-    imported_as: int | None = None  # the recording that has been waiting for this audio
+    imported_as: int | None = None
 
 
 class UnreadableFile(NamedTuple):
+    """A file that could not be decoded, and the reason why."""
+
     path: Path
     site: str
     reason: str
 
 
 def known(catalogue: Catalogue) -> dict[str, tuple[FileStamp, int]]:
-    """By path: the stamp when last read, and the recording that it held."""
+    """Map each path that has been read to its stamp at the time, and its recording's id."""
     rows = catalogue.rows("SELECT path, size, modified_ns, recording FROM files")
     return {
         path: (FileStamp(size, modified), recording) for path, size, modified, recording in rows
@@ -55,48 +64,67 @@ def known(catalogue: Catalogue) -> dict[str, tuple[FileStamp, int]]:
 def known_fingerprint(
     catalogue: Catalogue, path: Path, stamp: FileStamp, partial_hash: str
 ) -> str | None:
-    """Recognise a file that has only moved, because hashing a large drive again takes days."""
-    for earlier, digest in catalogue.rows(
+    """Return the stored fingerprint of a file that is unchanged or has only moved, or else None.
+
+    This saves hashing a large drive again, which takes days.
+    """
+    for earlier_path, fingerprint in catalogue.rows(
         """SELECT files.path, fingerprint FROM files JOIN recordings ON id = recording
            WHERE glimpse = ? AND size = ? AND modified_ns = ?""",
-        *(partial_hash, *stamp),
+        partial_hash,
+        *stamp,
     ):
-        if Path(earlier).name == path.name and (earlier == str(path) or not Path(earlier).exists()):
-            return str(digest)
+        if Path(earlier_path).name == path.name and (
+            earlier_path == str(path) or not Path(earlier_path).exists()
+        ):
+            return str(fingerprint)
     return None
 
 
-def register(catalogue: Catalogue, seen: ProbedFile, site: str, role: RecordingRole) -> Recording:
-    """The recording with this content, new or not."""
+def register(catalogue: Catalogue, probed: ProbedFile, site: str, role: RecordingRole) -> Recording:
+    """Record what a file holds, and return the recording with that content, new or not.
+
+    A clip that turns up in the archive becomes part of it. A recording whose file has gone moves to
+    this path.
+    """
     with catalogue.transaction():
-        found = recordings.with_fingerprint(catalogue, seen.fingerprint)
-        number = found.id if found else _introduce(catalogue, seen, site, role)
+        found = recordings.with_fingerprint(catalogue, probed.fingerprint)
+        recording_id = (
+            found.id if found else _recording_for_new_audio(catalogue, probed, site, role)
+        )
         catalogue.rows(
             "REPLACE INTO files VALUES (?, ?, ?, ?, ?)",
-            *(str(seen.path), *seen.stamp, seen.partial_hash, number),
+            str(probed.path),
+            *probed.stamp,
+            probed.partial_hash,
+            recording_id,
         )
-        promoted = found and (found.role, role) == (RecordingRole.CLIP, RecordingRole.ARCHIVE)
+        promoted = found and found.role == RecordingRole.CLIP and role == RecordingRole.ARCHIVE
         if promoted:
-            sites.assign(catalogue, number, site)
+            sites.assign(catalogue, recording_id, site)
         if not found or promoted or found.role == RecordingRole.REPLACED or not found.path.exists():
             catalogue.rows(
                 """UPDATE recordings SET path = ?, start = coalesce(?, start),
                        role = iif(role = 'archive', role, ?) WHERE id = ?""",
-                *(str(seen.path), seen.start and seen.start.isoformat(), role, number),
+                str(probed.path),
+                probed.start and probed.start.isoformat(),
+                role,
+                recording_id,
             )
-        _displace(catalogue, seen.path, keep=number)
-        return recordings.get(catalogue, number)
+        _displace(catalogue, probed.path, keep=recording_id)
+        return recordings.get(catalogue, recording_id)
 
 
 def is_playable(catalogue: Catalogue, recording: Recording) -> bool:
-    """Whether its file is there, and still holds the audio that was embedded."""
+    """Say whether a recording's file is there, and still holds the audio that was embedded."""
     if (
         recording.role == RecordingRole.REPLACED
         or not recording.fingerprint
         or not recording.path.is_file()
     ):
         return False
-    path, stamp = str(recording.path), FileStamp.of(recording.path)
+    path = str(recording.path)
+    stamp = FileStamp.of(recording.path)
     if catalogue.value(
         "SELECT 1 FROM files WHERE path = ? AND size = ? AND modified_ns = ?", path, *stamp
     ):
@@ -108,6 +136,7 @@ def is_playable(catalogue: Catalogue, recording: Recording) -> bool:
 
 
 def unreadable(catalogue: Catalogue) -> list[UnreadableFile]:
+    """Return the files that could not be read when they were last tried."""
     rows = catalogue.rows("SELECT * FROM unreadable_files")
     return [UnreadableFile(Path(path), site, reason) for path, site, reason in rows]
 
@@ -115,6 +144,7 @@ def unreadable(catalogue: Catalogue) -> list[UnreadableFile]:
 def set_unreadable(
     catalogue: Catalogue, tried: set[Path], failed: Iterable[UnreadableFile]
 ) -> None:
+    """Forget the earlier failures of the paths that were `tried`, and store the new failures."""
     with catalogue.transaction():
         for earlier in unreadable(catalogue):
             if earlier.path in tried:
@@ -125,28 +155,35 @@ def set_unreadable(
 
 @lru_cache(maxsize=1024)
 def _fingerprint(path: Path, stamp: FileStamp) -> str:
+    """Hash a file. `stamp` is only part of the cache's key, so a changed file is hashed again."""
     return sha256(path)
 
 
-def _introduce(catalogue: Catalogue, seen: ProbedFile, site: str, role: RecordingRole) -> int:
+def _recording_for_new_audio(
+    catalogue: Catalogue, probed: ProbedFile, site: str, role: RecordingRole
+) -> int:
+    """Give new audio to the imported recording that awaits it, or to a new one. Return its id."""
     sql = "SELECT id FROM recordings WHERE id = ? AND fingerprint IS NULL"
-    if number := catalogue.value(sql, seen.imported_as):
-        sites.assign(catalogue, number, site)
+    if recording_id := catalogue.value(sql, probed.imported_as):
+        sites.assign(catalogue, recording_id, site)
     else:
-        number = recordings.create(catalogue, seen.path, site, seen.start, role)
+        recording_id = recordings.create(catalogue, probed.path, site, probed.start, role)
     catalogue.rows(
         "UPDATE recordings SET fingerprint = ?, sample_rate = ? WHERE id = ?",
-        *(seen.fingerprint, seen.sample_rate, number),
+        probed.fingerprint,
+        probed.sample_rate,
+        recording_id,
     )
-    return int(number)
+    return int(recording_id)
 
 
 def _displace(catalogue: Catalogue, path: Path, keep: int) -> None:
-    """Whatever lived at a path before moves to a copy of itself, or leaves the ranking."""
+    """Point any other recording at this path to a copy of its audio, or mark it as replaced."""
     for (earlier,) in catalogue.rows(
         """SELECT id FROM recordings
            WHERE path = ? AND id != ? AND role != 'replaced' AND fingerprint IS NOT NULL""",
-        *(str(path), keep),
+        str(path),
+        keep,
     ):
         copies = catalogue.rows("SELECT path FROM files WHERE recording = ?", earlier)
         if copy := next((name for (name,) in copies if Path(name).exists()), None):

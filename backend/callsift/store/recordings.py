@@ -1,4 +1,4 @@
-"""Recordings: their content, whichever file holds it."""
+"""The catalogue's recordings. A recording is its audio, whichever file holds it."""
 
 import json
 import sqlite3
@@ -22,20 +22,23 @@ _RECORDINGS = """
 
 def get(catalogue: Catalogue, recording: int) -> Recording:
     [row] = catalogue.rows(f"{_RECORDINGS} WHERE id = ?", recording)
-    return _recording(row, sites.by_id(catalogue, row["site"]))
+    return _from_row(row, sites.by_id(catalogue, row["site"]))
 
 
 def by_id(catalogue: Catalogue, numbers: Iterable[int]) -> dict[int, Recording]:
+    """Load the recordings with these ids, keyed by id."""
     return {number: get(catalogue, number) for number in set(numbers)}
 
 
 def every(catalogue: Catalogue, role: RecordingRole | None = None) -> list[Recording]:
+    """Return all recordings, or those with this role, in the order of their ids."""
     rows = catalogue.rows(f"{_RECORDINGS} WHERE role = coalesce(?, role) ORDER BY id", role)
-    places = sites.by_id(catalogue)
-    return [_recording(row, places) for row in rows]
+    sites_by_id = sites.by_id(catalogue)
+    return [_from_row(row, sites_by_id) for row in rows]
 
 
 def with_fingerprint(catalogue: Catalogue, fingerprint: str) -> Recording | None:
+    """Return the recording whose file has this SHA-256, if there is one."""
     number = catalogue.value("SELECT id FROM recordings WHERE fingerprint = ?", fingerprint)
     return get(catalogue, number) if number else None
 
@@ -43,13 +46,16 @@ def with_fingerprint(catalogue: Catalogue, fingerprint: str) -> Recording | None
 def create(
     catalogue: Catalogue, path: Path, site: str, start: datetime | None, role: RecordingRole
 ) -> int:
-    """It has no audio until `files.register` gives it some."""
+    """Add a recording, and return its id. It has no audio until `files.register` gives it some."""
     with catalogue.transaction():
         return int(
             catalogue.value(
                 """INSERT INTO recordings (path, start, role, site, clock)
                    SELECT ?, ?, ?, id, clock FROM sites WHERE id = ? RETURNING id""",
-                *(str(path), start and start.isoformat(), role, sites.number(catalogue, site)),
+                str(path),
+                start and start.isoformat(),
+                role,
+                sites.number(catalogue, site),
             )
         )
 
@@ -62,32 +68,50 @@ def advance(
     complete: bool,
     damage: str | None,
 ) -> None:
-    earlier = _spans(catalogue.value("SELECT covered FROM recordings WHERE id = ?", recording))
+    """Record how far the embedding of a recording has got.
+
+    Args:
+        recording: The recording's id.
+        covered: Further segment numbers that need no more work.
+        duration_us: How far it has been read.
+        complete: Whether it has been read to its end, so that `duration_us` is its true length.
+        damage: What was wrong with its audio. None keeps any earlier note.
+    """
+    earlier = _parse_spans(
+        catalogue.value("SELECT covered FROM recordings WHERE id = ?", recording)
+    )
     catalogue.rows(
         """UPDATE recordings SET covered = ?1, damage = coalesce(?2, damage),
                duration_us = iif(?3, ?4, iif(complete, duration_us, max(duration_us, ?4))),
                complete = complete OR ?3
            WHERE id = ?5""",
-        *(json.dumps(spans.merged([*earlier, *covered])), damage, complete, duration_us, recording),
+        json.dumps(spans.merged([*earlier, *covered])),
+        damage,
+        complete,
+        duration_us,
+        recording,
     )
 
 
 def uncover(catalogue: Catalogue, recording: int, span: Span) -> None:
+    """Mark a span of a recording's segment numbers as needing to be embedded again."""
     left = spans.difference(get(catalogue, recording).covered, [span])
     catalogue.rows("UPDATE recordings SET covered = ? WHERE id = ?", json.dumps(left), recording)
 
 
 def segment_counts(catalogue: Catalogue) -> dict[int, int]:
+    """Return the number of stored segments for each recording id that has any."""
     rows = catalogue.rows("SELECT recording, sum(segments) FROM runs GROUP BY recording")
     return dict(map(tuple, rows))
 
 
 def with_verdicts(catalogue: Catalogue) -> set[int]:
+    """Return the ids of the recordings that any verdict was ever given on."""
     return {row[0] for row in catalogue.rows("SELECT DISTINCT recording FROM verdicts")}
 
 
 def totals(catalogue: Catalogue) -> tuple[int, int, int]:
-    """How many recordings can be searched, their microseconds and their segments."""
+    """Return the number of searchable recordings, their microseconds and their segments."""
     count, duration_us, segments = catalogue.rows(
         """SELECT count(*), total(duration_us),
                   total((SELECT sum(segments) FROM runs WHERE recording = recordings.id))
@@ -96,7 +120,7 @@ def totals(catalogue: Catalogue) -> tuple[int, int, int]:
     return count, int(duration_us), int(segments)
 
 
-def _recording(row: sqlite3.Row, places: dict[int, Site]) -> Recording:
+def _from_row(row: sqlite3.Row, sites_by_id: dict[int, Site]) -> Recording:
     stamp = row["start"] and datetime.fromisoformat(row["start"])
     if stamp and not stamp.tzinfo and row["clock"]:
         stamp = stamp.replace(tzinfo=zone(row["clock"]))
@@ -104,17 +128,17 @@ def _recording(row: sqlite3.Row, places: dict[int, Site]) -> Recording:
         id=row["id"],
         fingerprint=row["fingerprint"],
         path=Path(row["path"]),
-        site=places[row["site"]],
+        site=sites_by_id[row["site"]],
         stamp=stamp,
         clock_was_unset=bool(row["unset"]),
         sample_rate=row["sample_rate"],
         duration_us=row["duration_us"],
         complete=bool(row["complete"]),
-        covered=_spans(row["covered"]),
+        covered=_parse_spans(row["covered"]),
         role=RecordingRole(row["role"]),
         damage=row["damage"],
     )
 
 
-def _spans(stored: str) -> tuple[Span, ...]:
+def _parse_spans(stored: str) -> tuple[Span, ...]:
     return tuple((start, end) for start, end in json.loads(stored))

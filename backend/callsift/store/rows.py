@@ -1,4 +1,4 @@
-"""An embedding as it is stored: a byte a value, then its own scale, offset and length."""
+"""The stored form of an embedding: a byte for each value, then its scale, offset and length."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -8,17 +8,22 @@ from numpy.typing import NDArray
 
 from callsift.core.units import Floats
 
-_TRAILER = 12  # three little-endian float32
+_TRAILER_BYTES = 12  # The trailer is three little-endian float32 values.
 
 
 @dataclass(frozen=True)
 class Rows:
-    """Embeddings, each equal to `codes * scale + offset`."""
+    """Embeddings in their stored form, each equal to `codes * scale + offset`.
 
-    data: NDArray[np.uint8]  # (rows, dimensions + 12)
+    Attributes:
+        data: (rows, dimensions + 12), each row's one-byte codes and then its trailer.
+    """
+
+    data: NDArray[np.uint8]
 
     @classmethod
     def pack(cls, embeddings: Floats) -> Self:
+        """Quantise (rows, dimensions) embeddings, each to 256 levels across its own range."""
         offset = embeddings.min(axis=1, keepdims=True)
         scale = np.ptp(embeddings, axis=1, keepdims=True) / 255
         codes = np.rint((embeddings - offset) / np.where(scale, scale, 1))
@@ -31,18 +36,21 @@ class Rows:
 
     @property
     def trailer(self) -> Floats:
-        """(rows, 3): scale, offset and length."""
-        return self.data[:, -_TRAILER:].view("<f4")
+        """Each row's scale, offset and Euclidean length, as (rows, 3)."""
+        return self.data[:, -_TRAILER_BYTES:].view("<f4")
 
     def embeddings(self) -> Floats:
+        """Decode the rows into (rows, dimensions) floats."""
         scale, offset = self.trailer[:, :1], self.trailer[:, 1:2]
-        return self.data[:, :-_TRAILER].astype(np.float32) * scale + offset
+        return self.data[:, :-_TRAILER_BYTES].astype(np.float32) * scale + offset
 
 
 def row_bytes(dimensions: int) -> int:
-    return dimensions + _TRAILER
+    """Return the size of one stored embedding."""
+    return dimensions + _TRAILER_BYTES
 
 
 def unit_length(embeddings: Floats) -> Floats:
+    """Scale each embedding, along the last axis, to a Euclidean length of 1."""
     scaled: Floats = embeddings / np.linalg.norm(embeddings, axis=-1, keepdims=True)
     return scaled

@@ -23,24 +23,36 @@ from callsift.store.rows import Rows, row_bytes, unit_length
 _SECONDS_BETWEEN_SHARDS = 30
 _MOST_ROWS_HELD = 1 << 15
 _MERGED_AT_ONCE = 8
-_LARGE_ENOUGH = 1 << 18  # rows; smaller shards are merged
+_LARGE_ENOUGH = 1 << 18  # Shards with fewer rows than this are merged.
 
 
 @dataclass(frozen=True)
 class EmbeddedBatch:
-    """Some of a recording's segments, in order, and what they settle."""
+    """The embeddings of some of a recording's segments, and the progress that they make.
+
+    Attributes:
+        recording: The recording's id.
+        numbers: The numbers of the embedded segments, in order.
+        embeddings: (segments, dimensions), a row for each of those numbers.
+        covered: The segment numbers that are now done, including silent ones that have no row.
+        duration_us: How far the recording has been read.
+        complete: Whether it has been read to its end.
+        damage: What was wrong with its audio, if anything.
+    """
 
     recording: int
     numbers: list[int]
     embeddings: Floats
-    covered: list[Span]  # segment numbers, including silent ones that have no row
-    duration_us: int  # as far as it has been read
+    covered: list[Span]
+    duration_us: int
     complete: bool = False
     damage: str | None = None
 
 
 @dataclass
 class _Run:
+    """Consecutive segments of one recording, beginning with the segment of this `number`."""
+
     recording: int
     number: int
     end_us: int
@@ -48,12 +60,16 @@ class _Run:
 
 
 def folder(catalogue: Catalogue) -> Path:
+    """Return the folder that holds a workspace's shards."""
     return catalogue.folder / "shards"
 
 
 @contextmanager
 def writing(catalogue: Catalogue) -> Iterator["ShardWriter"]:
-    """One writer at a time. However the block ends, what it was given is kept."""
+    """Give a block the workspace's only writer, or raise if another process has it.
+
+    However the block ends, what the writer was given is kept.
+    """
     refusal = "Another callsift is adding recordings to this workspace. Wait for it to finish."
     with exclusive_lock(catalogue.folder, "embed", refusal):
         _sweep(catalogue)
@@ -65,28 +81,36 @@ def writing(catalogue: Catalogue) -> Iterator["ShardWriter"]:
 
 
 class ShardWriter:
+    """A buffer of embeddings, which is written out as a shard from time to time."""
+
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self._framing = catalogue.framing
-        self._held: list[EmbeddedBatch] = []
-        self._rows_held = 0
-        self._due = time.monotonic() + _SECONDS_BETWEEN_SHARDS
+        self._pending: list[EmbeddedBatch] = []
+        self._pending_rows = 0
+        self._flush_due = time.monotonic() + _SECONDS_BETWEEN_SHARDS
 
-    def add(self, piece: EmbeddedBatch) -> None:
-        self._held.append(piece)
-        self._rows_held += len(piece.numbers)
-        if time.monotonic() > self._due or self._rows_held >= _MOST_ROWS_HELD:
+    def add(self, batch: EmbeddedBatch) -> None:
+        """Take a batch, and flush if enough time has passed or enough rows are waiting."""
+        self._pending.append(batch)
+        self._pending_rows += len(batch.numbers)
+        if time.monotonic() > self._flush_due or self._pending_rows >= _MOST_ROWS_HELD:
             self.flush()
 
     def flush(self) -> None:
-        pieces, self._held = sorted(self._held, key=lambda piece: piece.recording), []
-        self._rows_held, self._due = 0, time.monotonic() + _SECONDS_BETWEEN_SHARDS
-        runs = self._runs(pieces)
+        """Write what is waiting as one shard, record it in the catalogue, and merge small ones."""
+        batches = sorted(self._pending, key=lambda batch: batch.recording)
+        self._pending = []
+        self._pending_rows = 0
+        self._flush_due = time.monotonic() + _SECONDS_BETWEEN_SHARDS
+        runs = self._runs(batches)
         unit_sum = np.zeros(self._catalogue.encoder.dimensions)
 
         def packed() -> Iterator[bytes]:
-            for piece in (piece for piece in pieces if piece.numbers):
-                rows = Rows.pack(piece.embeddings)
+            for batch in batches:
+                if not batch.numbers:
+                    continue
+                rows = Rows.pack(batch.embeddings)
                 unit_sum[:] += unit_length(rows.embeddings()).sum(axis=0, dtype=np.float64)
                 yield rows.data.tobytes()
 
@@ -94,29 +118,30 @@ class ShardWriter:
         with self._catalogue.transaction():
             if runs:
                 self._record(name, unit_sum, runs)
-            for recording, its in groupby(pieces, lambda piece: piece.recording):
-                *_, last = group = list(its)
-                covered = (span for piece in group for span in piece.covered)
+            for recording, grouped in groupby(batches, lambda batch: batch.recording):
+                group = list(grouped)
+                last = group[-1]
+                covered = (span for batch in group for span in batch.covered)
                 recordings.advance(
                     self._catalogue,
                     recording,
                     covered,
-                    last.duration_us,
-                    last.complete,
-                    last.damage,
+                    duration_us=last.duration_us,
+                    complete=last.complete,
+                    damage=last.damage,
                 )
         while runs and _merge_some(self._catalogue):
             _sweep(self._catalogue)
 
-    def _runs(self, pieces: list[EmbeddedBatch]) -> list[_Run]:
+    def _runs(self, batches: list[EmbeddedBatch]) -> list[_Run]:
         runs: list[_Run] = []
-        for piece in pieces:
-            for number in piece.numbers:
+        for batch in batches:
+            for number in batch.numbers:
                 follows = runs and runs[-1].number + runs[-1].segments == number
-                if not follows or runs[-1].recording != piece.recording:
-                    runs.append(_Run(piece.recording, number, 0, 0))
+                if not follows or runs[-1].recording != batch.recording:
+                    runs.append(_Run(batch.recording, number, end_us=0, segments=0))
                 runs[-1].segments += 1
-                runs[-1].end_us = self._framing.segment(0, number, piece.duration_us).end_us
+                runs[-1].end_us = self._framing.segment(0, number, batch.duration_us).end_us
         return runs
 
     def _record(self, name: str, unit_sum: NDArray[np.float64], runs: list[_Run]) -> None:
@@ -125,13 +150,18 @@ class ShardWriter:
         for run in runs:
             self._catalogue.rows(
                 "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?)",
-                *(run.recording, run.number, run.end_us, shard, first_row, run.segments),
+                run.recording,
+                run.number,
+                run.end_us,
+                shard,
+                first_row,
+                run.segments,
             )
             first_row += run.segments
 
 
 def forget(catalogue: Catalogue, shard: int) -> int:
-    """Its segments count as not yet embedded. Returns how many there were."""
+    """Drop a shard, so that its segments count as not yet embedded, and return their number."""
     with catalogue.transaction():
         runs = catalogue.rows(
             "DELETE FROM runs WHERE shard = ? RETURNING recording, number, segments", shard
@@ -143,6 +173,7 @@ def forget(catalogue: Catalogue, shard: int) -> int:
 
 
 def _write(catalogue: Catalogue, content: Iterable[bytes]) -> str:
+    """Write a new shard file, and return its name."""
     name = f"{uuid.uuid4().hex}.rows"
     with write_atomically(folder(catalogue) / name) as file:
         file.writelines(content)
@@ -155,7 +186,10 @@ def _insert(catalogue: Catalogue, name: str, segments: int, unit_sum: NDArray[np
 
 
 def _merge_some(catalogue: Catalogue) -> bool:
-    """Join eight shards of like size, so that each row is rewritten only a few times in all."""
+    """Join eight small shards of like size if there are so many, and say whether it did.
+
+    Joining only like sizes means that each row is rewritten only a few times in all.
+    """
     small = catalogue.rows(
         """SELECT id, file, segments, unit_sum FROM shards
            WHERE segments < ? AND EXISTS (
@@ -165,17 +199,20 @@ def _merge_some(catalogue: Catalogue) -> bool:
         _LARGE_ENOUGH,
     )
     groups = (small[first : first + _MERGED_AT_ONCE] for first in range(len(small)))
-    alike = (g for g in groups if g[-1]["segments"] <= max(g[0]["segments"] * 4, 1024))
-    if len(group := next(alike, [])) < _MERGED_AT_ONCE:
+    alike = (
+        group for group in groups if group[-1]["segments"] <= max(group[0]["segments"] * 4, 1024)
+    )
+    group = next(alike, [])
+    if len(group) < _MERGED_AT_ONCE:
         return False
     group.sort(key=lambda shard: shard["id"])
     paths = [folder(catalogue) / shard["file"] for shard in group]
     sizes = [shard["segments"] * row_bytes(catalogue.encoder.dimensions) for shard in group]
     if sizes != [path.exists() and path.stat().st_size for path in paths]:
-        return False  # `check` deals with damage; merging would spread it
+        return False  # Merging would spread the damage, which `check` deals with.
     if 2 * sum(sizes) > shutil.disk_usage(paths[0]).free:
         return False
-    name = _write(catalogue, (block for path in paths for block in _content(path)))
+    name = _write(catalogue, (block for path in paths for block in _read_blocks(path)))
     with catalogue.transaction():
         unit_sum = np.sum([np.frombuffer(shard["unit_sum"], "<f8") for shard in group], axis=0)
         merged = _insert(catalogue, name, sum(shard["segments"] for shard in group), unit_sum)
@@ -188,13 +225,16 @@ def _merge_some(catalogue: Catalogue) -> bool:
     return True
 
 
-def _content(path: Path) -> Iterator[bytes]:
+def _read_blocks(path: Path) -> Iterator[bytes]:
     with path.open("rb") as file:
         yield from iter(lambda: file.read(1 << 22), b"")
 
 
 def _sweep(catalogue: Catalogue) -> None:
-    """Delete what was merged, or never committed. Windows refuses while a reader has it mapped."""
+    """Delete the shard files that have been merged, or were never committed.
+
+    Windows refuses while a reader has one mapped, so that one is left for a later sweep.
+    """
     wanted = {name for (name,) in catalogue.rows("SELECT file FROM shards")}
     for draft in folder(catalogue).glob("*.part"):
         shutil.rmtree(draft, ignore_errors=True)

@@ -10,36 +10,37 @@ from callsift.store.catalogue import Catalogue
 
 
 class SiteRule(NamedTuple):
-    """One or the other."""
+    """How a folder's files get their site: either one `site` for all, or a path `pattern`."""
 
     site: str | None
     pattern: str | None
 
 
 def by_id(catalogue: Catalogue, only: int | None = None) -> dict[int, Site]:
+    """Return all sites keyed by id, or just the one whose id is `only`."""
     sql = "SELECT id, name, latitude, longitude, timezone, region FROM sites"
     rows = catalogue.rows(f"{sql} WHERE id = ?", only) if only else catalogue.rows(sql)
     return {row[0]: Site(*row[1:]) for row in rows}
 
 
 def number(catalogue: Catalogue, name: str) -> int:
-    """Of the site with this name, whatever its letter case; made if it is new."""
-    known = catalogue.value("SELECT id FROM sites WHERE folded_name = ?", fold(name))
+    """Return the id of the site with this name, in any letter case, creating it if it is new."""
+    existing = catalogue.value("SELECT id FROM sites WHERE folded_name = ?", fold(name))
     sql = "INSERT INTO sites (name, folded_name) VALUES (?, ?) RETURNING id"
-    return int(known or catalogue.value(sql, name, fold(name)))
+    return int(existing or catalogue.value(sql, name, fold(name)))
 
 
 def describe(catalogue: Catalogue, site: Site) -> None:
-    """Set what is given, and keep the rest."""
+    """Store those of a site's details that are not None, and keep the rest."""
     with catalogue.transaction():
-        row = number(catalogue, site.name)
+        site_id = number(catalogue, site.name)
         for field, value in asdict(site).items():
             if field != "name" and value is not None:
-                catalogue.rows(f"UPDATE sites SET {field} = ? WHERE id = ?", value, row)
+                catalogue.rows(f"UPDATE sites SET {field} = ? WHERE id = ?", value, site_id)
 
 
 def assign(catalogue: Catalogue, recording: int, name: str) -> None:
-    """A site that has no zone takes that of the recordings that move to it."""
+    """Move a recording to the named site. If that has no time zone, it takes the old site's."""
     with catalogue.transaction():
         site = number(catalogue, name)
         catalogue.rows(
@@ -47,13 +48,17 @@ def assign(catalogue: Catalogue, recording: int, name: str) -> None:
                    SELECT old.timezone FROM sites AS old
                    JOIN recordings ON site = old.id WHERE recordings.id = ?
                ) WHERE id = ? AND timezone IS NULL""",
-            *(recording, site),
+            recording,
+            site,
         )
         catalogue.rows("UPDATE recordings SET site = ? WHERE id = ?", site, recording)
 
 
 def set_clock(catalogue: Catalogue, recording: int, clock: str | None) -> None:
-    """For a recording, and for those that come to its site later."""
+    """Set the zone of a recorder's clock, for a recording and those that join its site later.
+
+    None means that the clock shows local time.
+    """
     with catalogue.transaction():
         sql = "UPDATE recordings SET clock = ? WHERE id = ? RETURNING site"
         site = catalogue.value(sql, clock, recording)
@@ -61,11 +66,13 @@ def set_clock(catalogue: Catalogue, recording: int, clock: str | None) -> None:
 
 
 def rules(catalogue: Catalogue) -> dict[Path, SiteRule]:
+    """Return the site rule of each folder that has one."""
     return {Path(row[0]): SiteRule(*row[1:]) for row in catalogue.rows("SELECT * FROM site_rules")}
 
 
-def set_rules(catalogue: Catalogue, every: dict[Path, SiteRule]) -> None:
+def set_rules(catalogue: Catalogue, by_folder: dict[Path, SiteRule]) -> None:
+    """Replace all the site rules with these."""
     with catalogue.transaction():
         catalogue.rows("DELETE FROM site_rules")
-        for folder, rule in every.items():
+        for folder, rule in by_folder.items():
             catalogue.rows("INSERT INTO site_rules VALUES (?, ?, ?)", str(folder), *rule)

@@ -8,6 +8,7 @@ from callsift.store.catalogue import Catalogue
 
 
 def get(catalogue: Catalogue, campaign: Campaign, target: Target) -> TableChange | None:
+    """Return the latest measure for a target in a campaign, or None if none has been taken."""
     rows = catalogue.rows(
         """SELECT round, last_verdict, detections, share, is_settled FROM table_changes
            WHERE campaign = ? AND target = ?""",
@@ -18,5 +19,6 @@ def get(catalogue: Catalogue, campaign: Campaign, target: Target) -> TableChange
 
 
 def put(catalogue: Catalogue, campaign: Campaign, target: Target, change: TableChange) -> None:
+    """Store a measure, in place of the last one for that campaign and target."""
     sql = "REPLACE INTO table_changes VALUES (?, ?, ?, ?, ?, ?, ?)"
     catalogue.rows(sql, campaign.id, target.id, *astuple(change))

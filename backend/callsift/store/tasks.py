@@ -20,19 +20,35 @@ _ASKED = f"""{_WITH_PROJECT} WHERE target = ?1 AND campaign = coalesce(?2, campa
 
 
 def create(catalogue: Catalogue, project: Project, question: Question, opinions: int = 1) -> Task:
-    task = Task(uuid.uuid4().hex, project.id, question, opinions, studio_id=None, opened=False)
+    """Record a task for `opinions` annotators to answer, before it is sent to Label Studio."""
+    task = Task(
+        key=uuid.uuid4().hex,
+        project=project.id,
+        question=question,
+        opinions=opinions,
+        studio_id=None,
+        opened=False,
+    )
     catalogue.rows(
         """INSERT INTO tasks
            (key, project, target, recording, start_us, end_us, example, round, confidence, opinions,
             hearing)
            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-        *(task.key, project.id, question.target.id, *question.segment),
-        *(question.example, question.round, question.confidence, opinions, question.hearing),
+        task.key,
+        project.id,
+        question.target.id,
+        *question.segment,
+        question.example,
+        question.round,
+        question.confidence,
+        opinions,
+        question.hearing,
     )
     return task
 
 
 def confirm(catalogue: Catalogue, key: str, studio_id: int) -> None:
+    """Record that Label Studio holds a task, under the id `studio_id`."""
     sql = "UPDATE tasks SET studio_id = ?, deleted = 0 WHERE key = ?"
     catalogue.rows(sql, studio_id, key)
 
@@ -52,7 +68,7 @@ def reopen(catalogue: Catalogue, task: Task, hearing: int) -> None:
 
 
 def call_off_hearing(catalogue: Catalogue, task: Task) -> None:
-    """Undo `reopen`."""
+    """Stop waiting for the further opinion that `reopen` asked for."""
     catalogue.rows(
         """UPDATE tasks SET opinions = answers,
                hearing = (SELECT max(hearing) FROM verdicts WHERE task = key) WHERE key = ?""",
@@ -62,22 +78,22 @@ def call_off_hearing(catalogue: Catalogue, task: Task) -> None:
 
 def find(catalogue: Catalogue, key: str) -> Task | None:
     rows = catalogue.rows(f"{_TASKS} WHERE key = ?", key)
-    return _task(rows[0]) if rows else None
+    return _from_row(rows[0]) if rows else None
 
 
 def waiting(catalogue: Catalogue, project: Project) -> list[Task]:
-    """Those with no annotation, oldest first."""
-    return _remaining(catalogue, project, "answers = 0")
+    """Return a project's tasks that have no answer, oldest first."""
+    return _undeleted(catalogue, project, "answers = 0")
 
 
 def unfinished(catalogue: Catalogue, project: Project) -> list[Task]:
-    """Those too that more people have yet to answer."""
-    return _remaining(catalogue, project, "answers < opinions")
+    """Return a project's tasks that have fewer answers than were asked for, oldest first."""
+    return _undeleted(catalogue, project, "answers < opinions")
 
 
 def reopened(catalogue: Catalogue, project: Project) -> list[Task]:
     """Return the tasks that were reopened, and still wait for their further opinion."""
-    return _remaining(catalogue, project, "hearing > 1 AND answers BETWEEN 1 AND opinions - 1")
+    return _undeleted(catalogue, project, "hearing > 1 AND answers BETWEEN 1 AND opinions - 1")
 
 
 def answered(catalogue: Catalogue, project: Project, question: Question) -> Task | None:
@@ -85,9 +101,11 @@ def answered(catalogue: Catalogue, project: Project, question: Question) -> Task
     rows = catalogue.rows(
         f"""{_TASKS} WHERE target = ? AND recording = ? AND start_us = ? AND end_us = ?
             AND project = ? AND answers AND NOT deleted ORDER BY tasks.rowid DESC LIMIT 1""",
-        *(question.target.id, *question.segment, project.id),
+        question.target.id,
+        *question.segment,
+        project.id,
     )
-    return _task(rows[0]) if rows else None
+    return _from_row(rows[0]) if rows else None
 
 
 def awaited(catalogue: Catalogue, target: Target) -> dict[Segment, int]:
@@ -101,11 +119,16 @@ def awaited(catalogue: Catalogue, target: Target) -> dict[Segment, int]:
 
 
 def count(catalogue: Catalogue, project: Project) -> int:
+    """Count all the tasks that a project has had, including deleted ones."""
     return int(catalogue.value("SELECT count(*) FROM tasks WHERE project = ?", project.id))
 
 
 def spares(catalogue: Catalogue, project: Project) -> int:
-    """Tasks are served in order, so one that was passed over is locked in some abandoned tab."""
+    """Count the unanswered tasks that come after the last one to be opened or answered.
+
+    Tasks are served in order, so an earlier one that was passed over is locked in some abandoned
+    tab.
+    """
     return int(
         catalogue.value(
             """SELECT count(*) FROM tasks WHERE project = ?1 AND answers = 0 AND NOT deleted
@@ -118,17 +141,18 @@ def spares(catalogue: Catalogue, project: Project) -> int:
 
 
 def queued(catalogue: Catalogue, target: Target, campaign: Campaign | None = None) -> list[Segment]:
-    """In Label Studio and unanswered."""
+    """Return a target's segments that wait unanswered in Label Studio, in this or any campaign."""
     rows = catalogue.rows(
         f"""SELECT recording, start_us, end_us {_WITH_PROJECT}
             WHERE target = ? AND campaign = coalesce(?, campaign) AND {_WAITING}""",
-        *(target.id, campaign and campaign.id),
+        target.id,
+        campaign and campaign.id,
     )
     return [Segment(*row) for row in rows]
 
 
 def short_of_opinions(catalogue: Catalogue, campaign: Campaign) -> int:
-    """How many are answered, but by fewer people than were asked."""
+    """Count a campaign's tasks that are answered, but by fewer people than were asked."""
     sql = f"""SELECT count(*) {_WITH_PROJECT}
               WHERE campaign = ? AND current AND NOT deleted
               AND answers BETWEEN 1 AND opinions - 1"""
@@ -144,16 +168,23 @@ def asked(catalogue: Catalogue, target: Target, campaign: Campaign | None) -> li
 def is_asked(
     catalogue: Catalogue, target: Target, campaign: Campaign | None, recording: int, starts: Span
 ) -> bool:
+    """Say whether a segment of a recording has been asked about, in this campaign or in any.
+
+    Args:
+        campaign: The campaign to look in, or None for all of them.
+        recording: The recording's id.
+        starts: The microseconds within which the segment must start.
+    """
     sql = f"SELECT 1 {_ASKED} AND recording = ?3 AND start_us >= ?4 AND start_us < ?5"
     return bool(catalogue.value(sql, target.id, campaign and campaign.id, recording, *starts))
 
 
-def _remaining(catalogue: Catalogue, project: Project, condition: str) -> list[Task]:
+def _undeleted(catalogue: Catalogue, project: Project, condition: str) -> list[Task]:
     sql = f"{_TASKS} WHERE project = ? AND {condition} AND NOT deleted ORDER BY tasks.rowid"
-    return [_task(row) for row in catalogue.rows(sql, project.id)]
+    return [_from_row(row) for row in catalogue.rows(sql, project.id)]
 
 
-def _task(row: sqlite3.Row) -> Task:
+def _from_row(row: sqlite3.Row) -> Task:
     question = Question(
         target=targets.from_row(row),
         segment=Segment(row["recording"], row["start_us"], row["end_us"]),

@@ -15,10 +15,12 @@ _ANSWERS = {answer.value: answer for answer in Answer}
 
 @dataclass(frozen=True)
 class VerdictDetails:
+    """What is recorded about a verdict beyond its answer. `link` is the address of its task."""
+
     given_at: str | None
     seconds_spent: float | None
     note: str | None
-    link: str | None = None  # to its task
+    link: str | None = None
 
 
 def standing(
@@ -28,31 +30,56 @@ def standing(
     as_of: int | None = None,
     without: Collection[str] | None = None,
 ) -> list[Verdict]:
-    """The answers that have been neither changed nor withdrawn, oldest first.
+    """Return a target's answers that have been neither changed nor withdrawn, oldest first.
 
-    `as_of` is the last verdict to consider. `without` is, by default, the annotators left out.
+    Args:
+        as_of: The id of the last verdict to consider.
+        without: The annotators to ignore; by default, those who have been left out.
     """
     without = left_out(catalogue) if without is None else without
     rows = catalogue.rows(
         """SELECT id, recording, start_us, end_us, annotator, answer, overrides, campaign,
                   task, annotation, hearing
            FROM verdicts WHERE target = ? AND id <= coalesce(?, id) ORDER BY id""",
-        *(target.id, as_of),
+        target.id,
+        as_of,
     )
-    last = {(row[8], row[9]) if row[8] else row[0]: row for row in rows}
+    # An annotation's last row supersedes its earlier ones. An imported verdict stands alone.
+    latest: dict[object, Verdict] = {}
+    for (
+        verdict_id,
+        recording,
+        start_us,
+        end_us,
+        annotator,
+        answer,
+        overrides,
+        campaign,
+        task,
+        annotation,
+        hearing,
+    ) in rows:
+        segment = Segment(recording, start_us, end_us)
+        latest[(task, annotation) if task else verdict_id] = Verdict(
+            verdict_id, segment, annotator, _ANSWERS[answer], bool(overrides), campaign, hearing
+        )
     return sorted(
-        Verdict(row[0], Segment(*row[1:4]), row[4], _ANSWERS[row[5]], bool(row[6]), row[7], row[10])
-        for row in last.values()
-        if row[5] != "withdrawn" and row[4] not in without
+        verdict
+        for verdict in latest.values()
+        if verdict.answer != "withdrawn" and verdict.annotator not in without
     )
 
 
 def is_labelled(catalogue: Catalogue, target: Target, segment: Segment) -> bool:
+    """Say whether a verdict stands on a segment, from an annotator who is not left out."""
     return bool(
         catalogue.value(
             """SELECT 1 FROM standing_verdicts WHERE target = ? AND recording = ? AND start_us = ?
                AND answer IN (?, ?, ?) AND annotator NOT IN annotators_left_out""",
-            *(target.id, segment.recording, segment.start_us, *VERDICTS),
+            target.id,
+            segment.recording,
+            segment.start_us,
+            *VERDICTS,
         )
     )
 
@@ -62,12 +89,15 @@ def hearers(catalogue: Catalogue, target: Target, segment: Segment) -> list[str]
     rows = catalogue.rows(
         """SELECT annotator FROM standing_verdicts WHERE target = ? AND recording = ?
            AND start_us = ? AND annotator NOT IN annotators_left_out""",
-        *(target.id, segment.recording, segment.start_us),
+        target.id,
+        segment.recording,
+        segment.start_us,
     )
     return [name for (name,) in rows]
 
 
 def details(catalogue: Catalogue, target: Target) -> dict[int, VerdictDetails]:
+    """Return the details of each of a target's verdicts, keyed by the verdict's id."""
     rows = catalogue.rows(
         """SELECT verdicts.id, given_at, seconds_spent, note,
                   server || '/projects/' || projects.studio_id || '/data?task=' || studio_task
@@ -79,6 +109,7 @@ def details(catalogue: Catalogue, target: Target) -> dict[int, VerdictDetails]:
 
 
 def last_id(catalogue: Catalogue) -> int:
+    """Return the id of the newest verdict on any target, or 0 if there is none."""
     return int(catalogue.value("SELECT coalesce(max(id), 0) FROM verdicts"))
 
 
@@ -90,24 +121,44 @@ def reconcile(
     *,
     overrides: bool = False,
 ) -> list[Annotation]:
-    """Bring the record in line with all of a task's annotations. Returns what was appended."""
+    """Bring the record in line with a task's annotations, and return what was appended.
+
+    Args:
+        task: The task's key.
+        studio_task: Its id in Label Studio.
+        annotations: All that it has now. An earlier one that is missing is recorded as withdrawn.
+        overrides: Whether they are an expert's, from a review.
+    """
     rows = catalogue.rows(
         """SELECT annotation, annotator, answer, note, hearing FROM standing_verdicts
            WHERE task = ? AND studio_task = ?""",
-        *(task, studio_task),
+        task,
+        studio_task,
     )
     now = datetime.now(UTC).isoformat()
-    known = {row[0]: Annotation(row[0], row[1], Answer(row[2]), now, None, row[3]) for row in rows}
-    said = {(each.id, each.answer, each.note) for each in known.values()}
-    news = [each for each in annotations if (each.id, each.answer, each.note) not in said]
-    gone = known.keys() - {annotation.id for annotation in annotations}
-    news += [replace(known[number], answer=Answer.WITHDRAWN) for number in sorted(gone)]
-    if not news:
+    recorded = {
+        row["annotation"]: Annotation(
+            id=row["annotation"],
+            annotator=row["annotator"],
+            answer=Answer(row["answer"]),
+            given_at=now,
+            seconds_spent=None,
+            note=row["note"],
+        )
+        for row in rows
+    }
+    recorded_answers = {(each.id, each.answer, each.note) for each in recorded.values()}
+    changes = [
+        each for each in annotations if (each.id, each.answer, each.note) not in recorded_answers
+    ]
+    gone = recorded.keys() - {annotation.id for annotation in annotations}
+    changes += [replace(recorded[number], answer=Answer.WITHDRAWN) for number in sorted(gone)]
+    if not changes:
         return []
-    # A task can be reopened for another hearing, and an edit stays in its own.
+    # A task can be reopened for another hearing, but an edit stays in its original one.
     hearings = {row["annotation"]: row["hearing"] for row in rows}
     with catalogue.transaction():
-        for new in news:
+        for change in changes:
             catalogue.rows(
                 """INSERT INTO verdicts (target, recording, start_us, end_us, campaign, task,
                        hearing, overrides, studio_task, annotation, annotator, answer, given_at,
@@ -115,16 +166,23 @@ def reconcile(
                    SELECT target, recording, start_us, end_us, campaign, key,
                           coalesce(?, hearing), ?, ?, ?, ?, ?, ?, ?, ?
                    FROM tasks JOIN projects ON projects.id = project WHERE key = ?""",
-                hearings.get(new.id),
-                *(overrides, studio_task, new.id, new.annotator, new.answer, new.given_at),
-                *(new.seconds_spent, new.note, task),
+                hearings.get(change.id),
+                overrides,
+                studio_task,
+                change.id,
+                change.annotator,
+                change.answer,
+                change.given_at,
+                change.seconds_spent,
+                change.note,
+                task,
             )
         catalogue.rows(
             """UPDATE tasks SET answers = (SELECT count(*) FROM standing_verdicts WHERE task = key)
                WHERE key = ?""",
             task,
         )
-    return news
+    return changes
 
 
 def record_imported(
@@ -133,31 +191,56 @@ def record_imported(
     given: Iterable[tuple[Verdict, VerdictDetails]],
     source: Path,
 ) -> int:
-    """Append each that is not already its annotator's last word. Returns how many."""
+    """Append the verdicts that differ from their annotators' latest, and return how many.
+
+    Args:
+        given: The verdicts that were read, each with its details.
+        source: The file that they came from.
+    """
     now = datetime.now(UTC).isoformat()
     with catalogue.transaction():
-        earlier = (v for v in standing(catalogue, target, without=()) if v.answer in VERDICTS)
-        last = {verdict.opinion: verdict.answer for verdict in earlier}
-        news = [(v, d) for v, d in given if last.get(v.opinion) != v.answer]
-        for new, its in sorted(news, key=lambda pair: pair[0]):
+        earlier = standing(catalogue, target, without=())
+        latest_answers = {each.opinion: each.answer for each in earlier if each.answer in VERDICTS}
+        changes = [
+            (verdict, detail)
+            for verdict, detail in given
+            if latest_answers.get(verdict.opinion) != verdict.answer
+        ]
+        for verdict, detail in sorted(changes, key=lambda pair: pair[0]):
             catalogue.rows(
                 """INSERT INTO verdicts (target, recording, start_us, end_us, annotator, answer,
                        overrides, hearing, given_at, seconds_spent, note, source)
                    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-                *(target.id, *new.segment, new.annotator, new.answer, new.overrides, new.hearing),
-                *(its.given_at or now, its.seconds_spent, its.note, str(source)),
+                target.id,
+                *verdict.segment,
+                verdict.annotator,
+                verdict.answer,
+                verdict.overrides,
+                verdict.hearing,
+                detail.given_at or now,
+                detail.seconds_spent,
+                detail.note,
+                str(source),
             )
-    return len(news)
+    return len(changes)
 
 
 def left_out(catalogue: Catalogue) -> tuple[str, ...]:
+    """Return the names of the annotators whose verdicts do not count, in order."""
     return tuple(name for (name,) in catalogue.rows("SELECT * FROM annotators_left_out ORDER BY 1"))
 
 
 def count_annotator(catalogue: Catalogue, name: str, counts: bool) -> None:
-    known = [row[0] for row in catalogue.rows("SELECT DISTINCT annotator FROM verdicts ORDER BY 1")]
-    if not (spellings := [each for each in known if fold(each) == fold(name)]):
-        remedy = f"Choose from {quoted_list(known, 30)}" if known else "There are no verdicts yet"
+    """Set whether an annotator's verdicts count, under every spelling of the name."""
+    annotators = [
+        row[0] for row in catalogue.rows("SELECT DISTINCT annotator FROM verdicts ORDER BY 1")
+    ]
+    if not (spellings := [each for each in annotators if fold(each) == fold(name)]):
+        remedy = (
+            f"Choose from {quoted_list(annotators, 30)}"
+            if annotators
+            else "There are no verdicts yet"
+        )
         raise CallsiftError(f"No verdict is from '{name}'. {remedy}.")
     for spelling in spellings:
         if counts:
