@@ -1,1 +1,1 @@
-"""Linear scorers and the scan."""
+"""Ranking an archive's segments, by scanning them with linear scorers."""

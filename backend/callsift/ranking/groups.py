@@ -18,7 +18,8 @@ from callsift.store.pool import Pool
 
 log = logging.getLogger(__name__)
 
-Group = tuple[str, ...]  # a value for each key
+Group = tuple[str, ...]
+"""A group's value for each key, like ("north", "2024-03-01") for site and night."""
 
 _NOON = 12 * 60
 _OF_PLACE: dict[GroupKey, Callable[[Recording], str | None]] = {
@@ -29,18 +30,27 @@ _OF_PLACE: dict[GroupKey, Callable[[Recording], str | None]] = {
 _OF_TIME: dict[GroupKey, Callable[[datetime], str]] = {
     "day": lambda local: local.date().isoformat(),
     "night": lambda local: night_of(local).isoformat(),
-    "week": lambda local: (local.date() - timedelta(local.weekday())).isoformat(),  # its Monday
+    # A week is named after its Monday.
+    "week": lambda local: (local.date() - timedelta(local.weekday())).isoformat(),
     "month": lambda local: f"{local:%Y-%m}",
 }
 
 
 @dataclass(frozen=True)
 class Grouping:
+    """A pool of segments, and what each of its groups stands for.
+
+    Attributes:
+        groups: The groups in sorted order, indexed by the pool's group numbers.
+        untimed: How many recordings were left out for lack of a start time.
+    """
+
     pool: Pool
-    groups: list[Group]  # by the pool's group numbers, in order
-    untimed: int  # recordings left out for lack of a time
+    groups: list[Group]
+    untimed: int
 
     def announce(self) -> None:
+        """Log a warning if any recordings were left out."""
         if self.untimed:
             log.warning(
                 "Left out for lack of a start time: %s. `callsift recordings` shows which.",
@@ -49,23 +59,28 @@ class Grouping:
 
 
 def divide(catalogue: Catalogue, selection: Selection, keys: Sequence[GroupKey] = ()) -> Grouping:
-    """`"example"` divides scorers, not segments, so it is passed over here."""
+    """Find the segments that a selection covers, and group them by these keys.
+
+    The key "example" divides scorers, not segments, so it is passed over here.
+    """
     keys = [key for key in keys if key != "example"]
     if selection == Selection() and not keys:
         return Grouping(Pool.everything(), [()], 0)
-    chosen = _at_places(recordings.every(catalogue, RecordingRole.ARCHIVE), selection, keys)
+    chosen = _at_selected_sites(recordings.every(catalogue, RecordingRole.ARCHIVE), selection, keys)
     by_time = selection.needs_time or any(key in _OF_TIME for key in keys)
     usable = [recording for recording in chosen if recording.is_timed or not by_time]
     framing = catalogue.framing
 
     def group(recording: Recording, local: datetime) -> Group:
         return tuple(
-            _OF_TIME[k](local) if k in _OF_TIME else _OF_PLACE[k](recording) or "" for k in keys
+            _OF_TIME[key](local) if key in _OF_TIME else _OF_PLACE[key](recording) or ""
+            for key in keys
         )
 
     if by_time:
         spans = _timed_spans(usable, framing, selection, [_NOON], group)
     else:
+        # No key reads the time here, so any time will do.
         firsts = ((segment_id(each.id, 0), each) for each in usable)
         spans = (
             (first, first + IDS_A_RECORDING, group(each, datetime.min)) for first, each in firsts
@@ -74,47 +89,52 @@ def divide(catalogue: Catalogue, selection: Selection, keys: Sequence[GroupKey] 
 
 
 def by_hour(catalogue: Catalogue) -> Grouping:
-    """By local date and hour."""
-    every = [
-        each for each in recordings.every(catalogue, RecordingRole.ARCHIVE) if each.duration_us
-    ]
-    timed = [each for each in every if each.is_timed]
+    """Group all the searchable segments by their local date and hour."""
+    archived = recordings.every(catalogue, RecordingRole.ARCHIVE)
+    embedded = [each for each in archived if each.duration_us]
+    timed = [each for each in embedded if each.is_timed]
 
     def group(_: Recording, local: datetime) -> Group:
         return local.date().isoformat(), f"{local.hour:02}"
 
     spans = _timed_spans(timed, catalogue.framing, Selection(), range(0, 24 * 60, 60), group)
-    return _grouping(list(spans), len(every) - len(timed))
+    return _grouping(list(spans), len(embedded) - len(timed))
 
 
 def _grouping(spans: list[tuple[int, int, Group]], untimed: int) -> Grouping:
+    """Number the groups of (start, stop, group) spans, and make a pool of the spans."""
     groups = sorted({group for start, stop, group in spans if start < stop})
     numbers = {group: number for number, group in enumerate(groups)}
     pool = Pool.of_spans([(start, stop, numbers.get(group, 0)) for start, stop, group in spans])
     return Grouping(pool, groups, untimed)
 
 
-def _at_places(
-    every: list[Recording], selection: Selection, keys: Sequence[GroupKey]
+def _at_selected_sites(
+    candidates: list[Recording], selection: Selection, keys: Sequence[GroupKey]
 ) -> list[Recording]:
-    every = [recording for recording in every if recording.duration_us]
-    sites = {recording.site for recording in every}
-    for kind, wanted in (("name", selection.sites), ("region", selection.regions)):
-        known = {fold(name): name for site in sites if (name := getattr(site, kind))}
-        if unknown := [name for name in wanted if fold(name) not in known]:
-            noun = "site" if kind == "name" else kind
-            remedy = f"Choose from {quoted_list(sorted(known.values()), 20)}"
-            raise CallsiftError(
-                f"No recording is from the {noun} '{unknown[0]}'. "
-                f"{remedy if known else 'Regions come from `callsift import sites`'}."
-            )
+    """Return the embedded recordings at the selected sites and regions.
+
+    An unknown name raises, as does grouping by region when a site has none.
+    """
+    candidates = [recording for recording in candidates if recording.duration_us]
+    sites = {recording.site for recording in candidates}
+    for attribute, wanted in (("name", selection.sites), ("region", selection.regions)):
+        existing = {fold(name): name for site in sites if (name := getattr(site, attribute))}
+        if unknown := [name for name in wanted if fold(name) not in existing]:
+            noun = "site" if attribute == "name" else attribute
+            if existing:
+                remedy = f"Choose from {quoted_list(sorted(existing.values()), 20)}"
+            else:
+                remedy = "Regions come from `callsift import sites`"
+            raise CallsiftError(f"No recording is from the {noun} '{unknown[0]}'. {remedy}.")
     chosen = set(filter(selection.includes, sites))
-    if "region" in keys and (homeless := sorted(s.name for s in chosen if not s.region)):
+    without_region = sorted(site.name for site in chosen if not site.region)
+    if "region" in keys and without_region:
         raise CallsiftError(
-            f"These sites have no region: {quoted_list(homeless)}. Give them one with "
+            f"These sites have no region: {quoted_list(without_region)}. Give them one with "
             f"`callsift import sites`, or leave them out with {option('region')}."
         )
-    return [recording for recording in every if recording.site in chosen]
+    return [recording for recording in candidates if recording.site in chosen]
 
 
 def _timed_spans(
@@ -124,6 +144,7 @@ def _timed_spans(
     cuts: Sequence[int],
     group: Callable[[Recording, datetime], Group],
 ) -> Iterator[tuple[int, int, Group]]:
+    """Yield the start id, stop id and group of each selected stretch of these recordings."""
     for recording in timed:
         first = segment_id(recording.id, 0)
         for start_us, end_us, local in selection.stretches(recording, recording.duration_us, cuts):

@@ -18,7 +18,18 @@ _vectorised = numba.njit(
 def merits(
     data: Bytes, trailer: Floats, rows: Integers, vectors: Floats, terms: Floats, out: Floats
 ) -> None:
-    """Straight from these rows' bytes. Four far apart are read at once, to keep memory busy."""
+    """Compute the merits of some rows straight from their stored bytes.
+
+    Four rows that lie far apart are read at once, to keep memory busy.
+
+    Args:
+        data: The stored rows, as in `Rows.data`.
+        trailer: Their scales, offsets and lengths, as in `Rows.trailer`.
+        rows: The numbers of the rows to score.
+        vectors: (vectors, dimensions), the scorer's.
+        terms: (3, vectors), each vector's sum, its bias, and whether it is for a distance.
+        out: (len(rows), vectors), which receives the merits.
+    """
     quarter, last = (len(rows) + 3) // 4, len(rows) - 1
     for first in range(quarter):
         places = (
@@ -41,6 +52,7 @@ def merits(
 
 @_vectorised
 def widen(data: Bytes, rows: Integers, values: Floats) -> None:
+    """Copy the byte codes of these rows into the first rows of `values`, as floats."""
     for place in range(len(rows)):
         codes = data[rows[place]]
         for i in range(values.shape[1]):
@@ -49,7 +61,7 @@ def widen(data: Bytes, rows: Integers, values: Floats) -> None:
 
 @_compiled
 def finish(products: Floats, trailer: Floats, rows: Integers, terms: Floats) -> None:
-    """Turn products with codes into merits, in place."""
+    """Turn dot products with byte codes into merits, in place. See `merits` for the arguments."""
     for place in range(len(rows)):
         for vector in range(terms.shape[1]):
             products[place, vector] = _merit(
@@ -61,7 +73,7 @@ def finish(products: Floats, trailer: Floats, rows: Integers, terms: Floats) -> 
 def _merit(
     product: np.float32, trailer: Floats, row: int, terms: Floats, vector: int
 ) -> np.float32:
-    """`terms` has, for each vector, its sum, its bias, and whether it is for a distance."""
+    """Turn one row's dot product with one vector into a merit. See `merits` for the arguments."""
     dot, length = product * trailer[row, 0] + trailer[row, 1] * terms[0, vector], trailer[row, 2]
     merit = dot + dot - length * length if terms[2, vector] else dot / length
     return np.float32(merit + terms[1, vector])
@@ -78,10 +90,17 @@ def keep_best(
     best: Floats,
     best_ids: Integers,
 ) -> None:
-    """Keep each scorer's best in each group.
+    """Update each scorer's best segments in each group with one block's merits.
 
-    Scorer s has `merits[:, columns[s]:columns[s + 1]]`. Its best in group g are the heap
-    `best[s, edges[g]:edges[g + 1]]`, with the worst at the root. Ties go to the lower id.
+    Each scorer has a heap for each group, with the worst at its root. Ties go to the lower id.
+
+    Args:
+        merits: (rows, vectors), for the block's rows in order.
+        first_ids, counts, groups: The block's stretches, as in `Block`.
+        columns: Scorer s has `merits[:, columns[s]:columns[s + 1]]`, and ranks by the highest.
+        edges: Its heap for group g is `best[s, edges[g]:edges[g + 1]]`.
+        best: (scorers, edges[-1]), the merits in the heaps. It is changed in place.
+        best_ids: The segment id for each entry of `best`. It is changed in place too.
     """
     for scorer in range(len(best)):
         heap, ids, place = best[scorer], best_ids[scorer], 0
@@ -97,8 +116,9 @@ def keep_best(
 
 
 @_compiled
-def _replace_root(heap: Floats, ids: Integers, merit: np.float32, new: int) -> None:
-    if (merit, -new) < (heap[0], -ids[0]):
+def _replace_root(heap: Floats, ids: Integers, merit: np.float32, new_id: int) -> None:
+    """Put a segment into a heap in place of the worst one there, unless it is worse still."""
+    if (merit, -new_id) < (heap[0], -ids[0]):
         return
     hole = 0
     while 2 * hole + 1 < len(heap):
@@ -108,8 +128,8 @@ def _replace_root(heap: Floats, ids: Integers, merit: np.float32, new: int) -> N
             -ids[child],
         ):
             child += 1
-        if (merit, -new) < (heap[child], -ids[child]):
+        if (merit, -new_id) < (heap[child], -ids[child]):
             break
         heap[hole], ids[hole] = heap[child], ids[child]
         hole = child
-    heap[hole], ids[hole] = merit, new
+    heap[hole], ids[hole] = merit, new_id

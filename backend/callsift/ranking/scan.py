@@ -1,4 +1,4 @@
-"""The exact best segments of an archive, in memory that does not grow with it."""
+"""Finding the exact best segments of an archive, in memory that does not grow with it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,15 +16,15 @@ from callsift.ranking.scorers import Scorer
 from callsift.store.archive import Archive, Block, Shard
 from callsift.store.pool import Pool, ranges
 
-_WORTH_THREADS = 1 << 17  # dot products
-_WORTH_A_CLUSTER = 100_000  # segments; a shortlist stays here
+_WORTH_THREADS = 1 << 17  # A scan with fewer dot products than this uses one thread.
+_WORTH_A_CLUSTER = 100_000  # A pool up to this size, such as a shortlist, is scanned locally.
 _BLOCKS_A_TASK = 64
-_MOST_THREADS = 8  # memory cannot feed more
+_MOST_THREADS = 8  # Memory cannot feed more threads than this.
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """Group by group, and best first within each."""
+    """Segments' ids, merits and groups, sorted by group and then best first."""
 
     ids: Integers
     merits: Floats
@@ -35,14 +35,17 @@ class Ranking:
 
     @property
     def ranks(self) -> Integers:
-        """Within its group, from 0."""
+        """Each segment's rank within its group, from 0."""
         return np.arange(len(self.ids)) - np.searchsorted(self.groups, self.groups)
 
 
 def scored(
     archive: Archive, pool: Pool, scorer: Scorer, threads: int | None = None
 ) -> Iterator[tuple[Block, Floats]]:
-    """Every stored segment of a pool, block by block, with merits of shape (rows, vectors)."""
+    """Yield each block of a pool's stored segments, with its merits as (rows, vectors).
+
+    A large pool is scored on the archive's cluster if it has one, or else on `threads` threads.
+    """
 
     def score(block: Block) -> tuple[Block, Floats]:
         return block, scorer.merits(block.rows, ranges(block.first_rows, block.counts))
@@ -61,26 +64,23 @@ def scored(
 def _on_cluster(
     archive: Archive, cluster: Cluster, pool: Pool, scorer: Scorer
 ) -> Iterator[tuple[Block, Floats]]:
-    """Workers map the shards for themselves, so only scores cross the network."""
-    bundles, ours = tee(
-        _bundled(archive.blocks(pool), max(1, _BLOCKS_A_TASK // len(scorer.vectors)))
-    )
-    orders = ([(block.shard, block.first_rows, block.counts) for block in each] for each in bundles)
-    for merits in bounded_map(
-        partial(_score_elsewhere, scorer), orders, cluster.executor, cluster.width
-    ):
-        yield from zip(next(ours), merits, strict=True)
+    """Score blocks on a cluster. Workers map the shards themselves, so only scores travel back."""
+    bundle_size = max(1, _BLOCKS_A_TASK // len(scorer.vectors))
+    to_send, to_yield = tee(_bundled(archive.blocks(pool), bundle_size))
+    jobs = ([(block.shard, block.first_rows, block.counts) for block in each] for each in to_send)
+    score = partial(_score_on_worker, scorer)
+    for merits in bounded_map(score, jobs, cluster.executor, cluster.width):
+        yield from zip(next(to_yield), merits, strict=True)
 
 
 def _bundled(blocks: Iterator[Block], size: int) -> Iterator[list[Block]]:
     return iter(lambda: list(islice(blocks, size)), [])
 
 
-def _score_elsewhere(scorer: Scorer, order: list[tuple[Shard, Integers, Integers]]) -> list[Floats]:
-    maps = {shard: shard.map() for shard in {shard for shard, *_ in order}}
+def _score_on_worker(scorer: Scorer, job: list[tuple[Shard, Integers, Integers]]) -> list[Floats]:
+    maps = {shard: shard.map() for shard in {shard for shard, *_ in job}}
     return [
-        scorer.merits(maps[shard], ranges(first_rows, counts))
-        for shard, first_rows, counts in order
+        scorer.merits(maps[shard], ranges(first_rows, counts)) for shard, first_rows, counts in job
     ]
 
 
@@ -92,7 +92,14 @@ def best(
     threads: int | None = None,
     abandoned: Callable[[], bool] = lambda: False,
 ) -> list[Ranking]:
-    """For each scorer, the top of each group, in one pass. Ties go to the earlier segment."""
+    """Return each scorer's best segments in each group, in one pass. Ties go to the earlier one.
+
+    Args:
+        top: How many segments to keep for each group.
+        threads: How many threads to use; by default, one for each core up to eight.
+        abandoned: Called for each block. If it returns True the scan stops, and the rankings are
+            incomplete.
+    """
     pool = archive.searchable(pool)
     sizes = np.minimum(np.bincount(pool.groups, pool.stops - pool.starts), min(top, pool.size))
     sizes = sizes.astype(np.int64)
@@ -107,26 +114,33 @@ def best(
             merits, block.first_ids, block.counts, block.groups, columns, edges, heaps, ids
         )
     groups = np.repeat(np.arange(len(sizes)), sizes)
-    rankings = (Ranking(*each, groups) for each in zip(ids, heaps, strict=True))
+    rankings = (
+        Ranking(ids=heap_ids, merits=heap, groups=groups)
+        for heap_ids, heap in zip(ids, heaps, strict=True)
+    )
     return [each[np.lexsort((each.ids, -each.merits, groups))] for each in rankings]
 
 
 def best_without_overlaps(
     archive: Archive, pool: Pool, scorers: Sequence[Scorer], top: int
 ) -> list[Ranking]:
-    """The same, less any segment that overlaps a better one: that is one call, heard twice."""
+    """Rank as `best` does, but leave out any segment that overlaps a better one.
+
+    Two such segments hold one call, heard twice.
+    """
     reach = archive.framing.reach
     rankings = best(archive, pool, scorers, top * (2 * reach + 1))
     return [without_overlaps(ranking, reach, top) for ranking in rankings] if reach else rankings
 
 
 def without_overlaps(ranking: Ranking, reach: int, top: int) -> Ranking:
+    """Keep each group's `top` segments, passing over any within `reach` of one already kept."""
     covered: set[tuple[int, int]] = set()
     keep = []
     pairs = zip(ranking.groups.tolist(), ranking.ids.tolist(), strict=True)
-    for place, (group, segment) in enumerate(pairs):
+    for position, (group, segment) in enumerate(pairs):
         if (group, segment) not in covered:
-            keep.append(place)
+            keep.append(position)
             covered.update((group, near) for near in range(segment - reach, segment + reach + 1))
     kept = ranking[np.array(keep, np.int64)]
     return kept[np.flatnonzero(kept.ranks < top)]
