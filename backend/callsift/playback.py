@@ -12,6 +12,12 @@ from callsift.store.catalogue import Catalogue
 
 
 class Playback:
+    """The source of the audio, spectrograms and captions for a workspace's segments.
+
+    Attributes:
+        sound: A cached function that returns a segment's audio with context on each side.
+    """
+
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self._framing = catalogue.framing
@@ -21,39 +27,43 @@ class Playback:
         self.sound = lru_cache(maxsize=16)(self._with_context)
 
     def exactly(self, segment: Segment) -> Sound:
+        """Read a segment's audio, with no context around it."""
         recording = recordings.get(self._catalogue, segment.recording)
         if not files.is_playable(self._catalogue, recording):
             raise UnreadableAudioError(recording.path, "it has gone or changed since embedding")
         return read(recording.path, segment.start_us, segment.end_us)
 
     def picture(self, segment: Segment) -> bytes:
-        sound, end_us = self.sound(segment), segment.start_us + self._framing.length_us
+        """Draw a segment's spectrogram as a PNG, with a box that marks it off from its context."""
+        sound = self.sound(segment)
+        end_us = segment.start_us + self._framing.length_us
         axes = self._axes(
             segment.start_us - self._context_us, end_us + self._context_us, sound.rate
         )
-        return spectrograms.draw(sound, axes, segment[1:])
+        return spectrograms.draw(sound, axes, box_us=(segment.start_us, segment.end_us))
 
     def example_picture(self, example: int, beside: Segment) -> bytes:
-        """The two share a frequency axis, so that they can be compared by eye."""
+        """Draw the spectrogram of the example with this id, as a PNG.
+
+        It has the same frequency axis as the segment `beside`, so that they can be compared by eye.
+        """
         sound = examples.sound(self._catalogue, example)
         rate = recordings.get(self._catalogue, beside.recording).sample_rate or sound.rate
-        return spectrograms.draw(
-            sound, self._axes(sound.start_us, sound.start_us + self._framing.length_us, rate)
-        )
+        axes = self._axes(sound.start_us, sound.start_us + self._framing.length_us, rate)
+        return spectrograms.draw(sound, axes)
 
     def caption(self, segment: Segment) -> str:
+        """Write a line with a segment's site, its time if known, and its place in its file."""
         recording = recordings.get(self._catalogue, segment.recording)
         time = recording.time_at(segment.start_us)
         place = f"{recording.path.name} at {clock_position(segment.start_us / SECOND)}"
-        return " · ".join(
-            filter(
-                None, [recording.site.name, time.isoformat(" ", "seconds") if time else None, place]
-            )
-        )
+        parts = [recording.site.name, time.isoformat(" ", "seconds") if time else None, place]
+        return " · ".join(part for part in parts if part)
 
     def _with_context(self, segment: Segment) -> Sound:
         start_us = max(0, segment.start_us - self._context_us)
         return self.exactly(Segment(segment.recording, start_us, segment.end_us + self._context_us))
 
     def _axes(self, start_us: int, end_us: int, rate: int) -> spectrograms.Axes:
-        return spectrograms.Axes(start_us, end_us, min(rate / 2, self._top_hz), self._framing.speed)
+        top_hz = min(rate / 2, self._top_hz)
+        return spectrograms.Axes(start_us, end_us, top_hz=top_hz, speed=self._framing.speed)
