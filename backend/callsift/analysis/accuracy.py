@@ -18,14 +18,21 @@ _MOST_THRESHOLDS = 1000
 class PrecisionRecall:
     """A precision-recall curve. Each array has a value for each threshold, the strictest first."""
 
-    measure: str  # This is what the thresholds are of, such as confidence.
+    measure: str  # This names what the thresholds measure, such as confidence.
     thresholds: Numbers
     precision: Interval
     recall: Interval
 
     def table(self) -> DataTable:
         """Return a row for each threshold, with both estimates and their 95% intervals."""
-        columns = [name + end for name in ("precision", "recall") for end in ("", " from", " to")]
+        columns = [
+            "precision",
+            "precision from",
+            "precision to",
+            "recall",
+            "recall from",
+            "recall to",
+        ]
         rows = np.column_stack([self.thresholds, *self.precision, *self.recall]).tolist()
         return DataTable([self.measure, *columns], rows)
 
@@ -39,10 +46,13 @@ def curve(audit: Audit, estimates: Estimates) -> PrecisionRecall:
             "curve."
         )
     merits = np.unique(estimates.merits[is_counted])
-    merits = merits[:: -(1 + len(merits) // _MOST_THRESHOLDS)]
-    thresholds = audit.shown(audit.scores(merits))
+    step = 1 + len(merits) // _MOST_THRESHOLDS
+    merits = merits[::-step]
     return PrecisionRecall(
-        audit.measure, thresholds, estimates.precision(merits), estimates.recall(merits)
+        measure=audit.measure,
+        thresholds=audit.shown(audit.scores(merits)),
+        precision=estimates.precision(merits),
+        recall=estimates.recall(merits),
     )
 
 

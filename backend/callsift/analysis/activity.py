@@ -48,11 +48,18 @@ def hours_of(catalogue: Catalogue) -> Grouping:
 
 
 def count(state: TargetState, grouping: Grouping, threshold: float) -> Activity:
-    """Count a trained target's detections in each group of `hours_of`. This scans the archive."""
+    """Count a trained target's detections in each local hour. This scans the archive.
+
+    Args:
+        state: The target, with its labels and its recogniser.
+        grouping: The result of `hours_of`.
+        threshold: The least confidence of a predicted detection.
+    """
     if not state.has_labels:
         lack = "Predictions need a recogniser."
         raise MissingDataError(lack, Command("label", state.target.name))
-    archive, counts = state.archive, np.zeros(len(grouping.groups), np.int64)
+    archive = state.archive
+    counts = np.zeros(len(grouping.groups), np.int64)
     pool = archive.searchable(grouping.pool)
     for block, scores in scan.scored(archive, pool, recogniser(state.round)):
         groups = np.repeat(block.groups, block.counts)
@@ -60,10 +67,16 @@ def count(state: TargetState, grouping: Grouping, threshold: float) -> Activity:
     confirmed = int(np.sum(pool.groups_of(state.ids[state.is_target]) >= 0))
     recorded = archive.hours(pool, len(counts)).tolist()
     hours = [
-        HourCount(day, int(hour), length, detections, detections / length)
-        for (day, hour), length, detections in zip(
+        HourCount(
+            date=day,
+            hour=int(hour),
+            hours_recorded=hours_recorded,
+            detections=detections,
+            per_recorded_hour=detections / hours_recorded,
+        )
+        for (day, hour), hours_recorded, detections in zip(
             grouping.groups, recorded, counts.tolist(), strict=True
         )
-        if length
+        if hours_recorded
     ]
-    return Activity(hours, confirmed, int(counts.sum()) - confirmed)
+    return Activity(hours, confirmed=confirmed, predicted=int(counts.sum()) - confirmed)

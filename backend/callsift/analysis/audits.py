@@ -17,67 +17,97 @@ from callsift.ranking.scorers import confidence_of
 from callsift.store import campaigns, recordings
 from callsift.store.catalogue import Catalogue
 
-_FEWEST_A_STRATUM = 3
+_FEWEST_PER_STRATUM = 3
 
 
 @dataclass(frozen=True)
 class Audit:
+    """One target's random sample, as far as it has been answered.
+
+    A segment's place in the ranking is given in three forms. Its merit is higher when it is better.
+    Its score is the number that `search` lists. The report shows the `measure`, which for a
+    recogniser is the score as a confidence.
+
+    Attributes:
+        campaign: The audit's campaign.
+        strata: The bands of the ranking that the clips were drawn from.
+        clips: The random clips that have labels, then all that were labelled before the audit.
+        labels: The label of each clip.
+        drawn: How many random clips were drawn, whether or not they have been answered.
+        round: The round that the audit judges, or 0 if it judges nearness to the examples.
+        sources: The clips' recordings, by id.
+    """
+
     campaign: Campaign
     strata: list[Stratum]
-    clips: list[Question]  # those with labels, and all that had them beforehand
+    clips: list[Question]
     labels: list[Answer]
     drawn: int
-    round: int  # that it judges; 0 if it judges a distance
+    round: int
     sources: dict[int, Recording]
 
     @property
     def is_distance(self) -> bool:
-        """Then the best scores are the lowest."""
+        """Whether the scores are Euclidean distances, so that the lowest is the best."""
         return self.campaign.options.metric == "euclidean"
 
     @property
     def measure(self) -> str:
-        return "confidence" if self.round else "distance" if self.is_distance else "score"
+        """The name of what the report's thresholds measure: confidence, distance or score."""
+        if self.round:
+            return "confidence"
+        return "distance" if self.is_distance else "score"
 
     def scores(self, merits: ArrayLike) -> Numbers:
-        """As in the score column of `search`."""
+        """Convert merits to the scores that `search` lists."""
         merits = np.asarray(merits, np.float64)
         return np.sqrt(np.maximum(-merits, 0)) if self.is_distance else merits
 
     def shown(self, scores: ArrayLike) -> Numbers:
-        """As its `measure`."""
+        """Convert scores to the audit's `measure`."""
         return confidence_of(scores) if self.round else np.asarray(scores, np.float64)
 
     def threshold(self, merit: float) -> float:
+        """Convert one merit to the audit's `measure`."""
         return float(self.shown(self.scores(merit)))
 
     def beyond(self, merit: float) -> str:
+        """Describe the segments that reach a merit, like "with confidence at least 0.5"."""
         side = "at most" if self.is_distance else "at least"
         return f"with {self.measure} {side} {rounded(self.threshold(merit))}"
 
     def estimates(self, unsure: float = np.nan) -> Estimates:
+        """Return what the sample says about the archive.
+
+        Args:
+            unsure: How an unsure clip counts: 1 as positive, 0 as negative, or NaN as neither.
+        """
         values = {Answer.POSITIVE: 1, Answer.NEGATIVE: 0, Answer.UNSURE: unsure}
-        numbers, merits = [clip.group for clip in self.clips], [clip.merit for clip in self.clips]
-        return Estimates(self.strata, numbers, merits, [values[label] for label in self.labels])
+        return Estimates(
+            strata=self.strata,
+            stratum_numbers=[clip.group for clip in self.clips],
+            merits=[clip.merit for clip in self.clips],
+            truth=[values[label] for label in self.labels],
+        )
 
 
 def latest(catalogue: Catalogue, state: TargetState, name: str | None = None) -> Audit:
-    """The named audit, or else the newest that has enough verdicts."""
-    found = [
+    """Return the named audit of a target, or else the newest that has enough verdicts."""
+    candidates = [
         each
         for each in ([campaigns.named(catalogue, name)] if name else campaigns.every(catalogue))
         if campaigns.strata(catalogue, each, state.target)
     ]
     if name and not plans.named(campaigns.named(catalogue, name).options.plan).is_random_sample:
         raise CallsiftError(f"{name} is not an audit. `callsift campaigns` shows which are.")
-    for campaign in reversed(found):
+    for campaign in reversed(candidates):
         if audit := _answered(catalogue, campaign, state):
             return audit
-    if found:
+    if candidates:
         raise MissingDataError(
-            f"The audit {found[-1].name} needs more verdicts: some of its strata have fewer than "
-            f"{_FEWEST_A_STRATUM}.",
-            Command("serve", found[-1].name),
+            f"The audit {candidates[-1].name} needs more verdicts: some of its strata have "
+            f"fewer than {_FEWEST_PER_STRATUM}.",
+            Command("serve", candidates[-1].name),
         )
     raise MissingDataError(
         "Precision and recall for the archive need a random sample, and there is none yet.",
@@ -86,25 +116,30 @@ def latest(catalogue: Catalogue, state: TargetState, name: str | None = None) ->
 
 
 def _answered(catalogue: Catalogue, campaign: Campaign, state: TargetState) -> Audit | None:
+    """Return the audit as far as it is answered, or None if a stratum has too few labels."""
     listed = campaigns.questions(catalogue, campaign, state.target)
     drawn = [each for each in listed if each.group != ALREADY_LABELLED]
     # The list is shuffled, so as far as it has been asked it is still a random sample. Labels
     # from other plans further down were chosen for their scores, and must wait.
-    ours = {verdict.segment for verdict in state.verdicts if verdict.campaign == campaign.id}
+    answered = {verdict.segment for verdict in state.verdicts if verdict.campaign == campaign.id}
     reached = max(
-        (place + 1 for place, each in enumerate(drawn) if each.segment in ours), default=0
+        (index + 1 for index, each in enumerate(drawn) if each.segment in answered), default=0
     )
     while reached < len(drawn) and drawn[reached].segment in state.labels:
         reached += 1
     clips = [each for each in drawn[:reached] if each.segment in state.labels]
     strata = campaigns.strata(catalogue, campaign, state.target)
     for stratum in (each for each in strata if each.number != ALREADY_LABELLED):
-        if sum(clip.group == stratum.number for clip in clips) < min(
-            _FEWEST_A_STRATUM, stratum.segments
-        ):
+        labelled = sum(clip.group == stratum.number for clip in clips)
+        if labelled < min(_FEWEST_PER_STRATUM, stratum.segments):
             return None
     clips += [each for each in listed if each.group == ALREADY_LABELLED]
-    labels = [state.label_of(clip.segment) or Answer.UNSURE for clip in clips]
-    judged = 0 if campaign.options.metric else listed[0].round
-    sources = recordings.by_id(catalogue, (clip.segment.recording for clip in clips))
-    return Audit(campaign, strata, clips, labels, len(drawn), judged, sources)
+    return Audit(
+        campaign=campaign,
+        strata=strata,
+        clips=clips,
+        labels=[state.label_of(clip.segment) or Answer.UNSURE for clip in clips],
+        drawn=len(drawn),
+        round=0 if campaign.options.metric else listed[0].round,
+        sources=recordings.by_id(catalogue, (clip.segment.recording for clip in clips)),
+    )

@@ -145,8 +145,8 @@ def _counts(outcomes: dict[str, dict[_Taxon, Outcome]]) -> list[Count]:
     for unit, taxa in outcomes.items():
         for group in [*sorted({group for group, _ in taxa} - {"", ALL_GROUPS}), ALL_GROUPS]:
             by_name = defaultdict(list)  # A taxon that is in two groups still counts once.
-            for (its_group, name), outcome in taxa.items():
-                if group in (ALL_GROUPS, its_group):
+            for (taxon_group, name), outcome in taxa.items():
+                if group in (ALL_GROUPS, taxon_group):
                     by_name[name].append(outcome)
             results = list(map(combined, by_name.values()))
             unchecked = sum(not outcome.is_decided for outcome in results)

@@ -33,6 +33,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class SimulatedVerdict:
+    """A verdict that a simulation gave, with the segment that it is on."""
+
     file: Path
     start_s: float
     end_s: float
@@ -48,19 +50,32 @@ def simulate_against_truth(
     seed: int,
     options: PlanOptions,
 ) -> list[SimulatedVerdict]:
-    """From the examples alone, whatever verdicts the workspace has. It changes nothing."""
+    """Run a plan with a table of known labels as the annotator, and return the verdicts.
+
+    It starts from the examples alone, whatever verdicts the workspace has, and changes nothing.
+    Only the recordings that the table names are searched.
+
+    Args:
+        catalogue: The workspace's catalogue.
+        target: The target to look for.
+        table: The file of known labels.
+        verdicts: The most verdicts to give.
+        noise: The chance that each verdict is wrong.
+        seed: Decides which verdicts are wrong.
+        options: The plan, which must be open-ended, and its options.
+    """
     if verdicts < 1 or not 0 <= noise <= 1:
         raise CallsiftError(
             f"Give at least one verdict, and {option('noise')} as a share from 0 to 1."
         )
     if not issubclass(plans.named(options.plan), OpenEndedPlan):
-        able = [
+        choices = [
             option("plan", name) for name in PLANS if issubclass(plans.named(name), OpenEndedPlan)
         ]
-        raise CallsiftError(f"`simulate` takes {' or '.join(able)}.")
+        raise CallsiftError(f"`simulate` takes {' or '.join(choices)}.")
     marks = labels.read(existing_path(table))
-    ours = [m for m in marks if label_key(target.name) in map(label_key, m.names)]
-    if not ours:
+    target_marks = [mark for mark in marks if label_key(target.name) in map(label_key, mark.names)]
+    if not target_marks:
         names = quoted_list(sorted({mark.names[0] for mark in marks if mark.names}), 20) or "none"
         raise CallsiftError(
             f"No row of {table} has the label '{target.name}'. Its labels are: {names}."
@@ -75,26 +90,27 @@ def simulate_against_truth(
     archive = Archive(catalogue).require_segments()
     calls = {
         segment[:2]
-        for mark in ours
+        for mark in target_marks
         if mark.answer == Answer.POSITIVE and mention(mark) in sources
         for segment in segments_under(mark, sources[mention(mark)], archive.framing)
     }
-    paths, chance = {each.id: each.path for each in sources.values()}, random.Random(seed)
+    paths = {each.id: each.path for each in sources.values()}
+    chance = random.Random(seed)
 
     def ask(question: Question) -> Answer:
-        is_call, is_slip = question.segment[:2] in calls, chance.random() < noise
-        return Answer.POSITIVE if is_call != is_slip else Answer.NEGATIVE
+        is_call = question.segment[:2] in calls
+        is_mistake = chance.random() < noise
+        return Answer.POSITIVE if is_call != is_mistake else Answer.NEGATIVE
 
-    firsts = np.array(sorted(paths), np.int64) * IDS_A_RECORDING
-    archive = archive.narrowed(
-        archive.pool.within(firsts, firsts + IDS_A_RECORDING)
-    ).require_segments()
+    first_ids = np.array(sorted(paths), np.int64) * IDS_A_RECORDING
+    pool = archive.pool.within(first_ids, first_ids + IDS_A_RECORDING)
+    archive = archive.narrowed(pool).require_segments()
     with closing(catalogue.scratch_copy()) as scratch:
         plan = plans.for_campaign(scratch, campaigns.create(scratch, None, options, [target]))
         with closing(simulate(plan, archive, ask)) as steps:
             asked = [(question.segment, answer) for question, answer in islice(steps, verdicts)]
         log.info("After %s: %s.", counted(len(asked), "verdict"), plan.progress().summary)
     return [
-        SimulatedVerdict(paths[number], start_us / SECOND, end_us / SECOND, answer)
-        for (number, start_us, end_us), answer in asked
+        SimulatedVerdict(paths[recording], start_us / SECOND, end_us / SECOND, answer)
+        for (recording, start_us, end_us), answer in asked
     ]

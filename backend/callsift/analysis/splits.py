@@ -21,23 +21,36 @@ from callsift.store.catalogue import Catalogue
 
 REPEATS = 20
 _TEST_SHARE = 0.3
-_FEWEST = 5  # labels of each kind
+_FEWEST = 5  # A comparison needs this many positive labels, and as many negative.
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """The arrays have a value for each of the target's labels."""
+    """How each method scored a target's labelled segments, over several train-test splits.
+
+    The arrays have shape (labels,), except for `held_out`.
+
+    Attributes:
+        segments: The labelled segments.
+        sources: Their recordings, by id.
+        is_target: Whether each label is positive.
+        blocks: The number of each segment's block, such as its night. No split divides a block.
+        distances: The Euclidean distance to the nearest example.
+        centred: The merit by centred distance to the nearest example. Higher is nearer.
+        held_out: The classifier's scores, of shape (splits, labels). A score is NaN where the
+            classifier of that split trained on the label.
+    """
 
     segments: list[Segment]
     sources: dict[int, Recording]
     is_target: NDArray[np.bool]
-    blocks: Integers  # what is kept together
-    distances: Floats  # Euclidean
+    blocks: Integers
+    distances: Floats
     centred: Floats
-    held_out: Floats  # (splits, labels): the classifier's score, or NaN where it trained
+    held_out: Floats
 
     def tests(self) -> Iterator[tuple[NDArray[np.bool], dict[str, Floats]]]:
-        """For each split, the truth and each method's merits."""
+        """Yield, for each split, the truth of its test labels and each method's merits for them."""
         for scores in self.held_out:
             tested = ~np.isnan(scores)
             merits = {
@@ -48,12 +61,16 @@ class Comparison:
             yield self.is_target[tested], {name: each[tested] for name, each in merits.items()}
 
     def mean_held_out(self) -> Floats:
-        """NaN for a label that no split tested."""
+        """Return each label's mean score while held out, or NaN if no split tested it."""
         tested = (~np.isnan(self.held_out)).sum(axis=0)
         return np.asarray(np.nansum(self.held_out, axis=0) / np.where(tested, tested, np.nan))
 
 
 def compare(catalogue: Catalogue, state: TargetState, split: Split) -> Comparison:
+    """Split a target's labels about 70:30 in several ways, and score the smaller side of each.
+
+    `split` says what is kept on one side: each night, each recording or each site.
+    """
     archive, is_target = state.archive, state.is_target
     segments = archive.segments(state.ids)
     sources = recordings.by_id(catalogue, (each.recording for each in segments))
@@ -65,20 +82,35 @@ def compare(catalogue: Catalogue, state: TargetState, split: Split) -> Compariso
             f"more than one {split}. There are {is_target.sum()} and {(~is_target).sum()}.",
             Command("label", state.target.name),
         )
-    rows, held_out = archive.rows(state.ids), np.full((len(tests), len(segments)), np.nan, "f4")
+    rows = archive.rows(state.ids)
+    held_out = np.full((len(tests), len(segments)), np.nan, "f4")
     for scores, tested in zip(held_out, tests, strict=True):
-        kept = state.ids[~tested], is_target[~tested]
-        fit = train(archive, state.example_embeddings, *kept, SEED, unseen=state.ids[tested])
+        fit = train(
+            archive,
+            state.example_embeddings,
+            state.ids[~tested],
+            is_target[~tested],
+            SEED,
+            unseen=state.ids[tested],
+        )
         scores[tested] = Scorer.linear([fit.weights], [fit.bias]).merits(rows)[tested, 0]
     euclidean, centred = state.nearness("euclidean"), state.nearness("centred")
-    distances = euclidean.scores(euclidean.merits(rows).max(axis=1))
     return Comparison(
-        segments, sources, is_target, blocks, distances, centred.merits(rows).max(axis=1), held_out
+        segments=segments,
+        sources=sources,
+        is_target=is_target,
+        blocks=blocks,
+        distances=euclidean.scores(euclidean.merits(rows).max(axis=1)),
+        centred=centred.merits(rows).max(axis=1),
+        held_out=held_out,
     )
 
 
 def _blocks(segments: Sequence[Segment], sources: dict[int, Recording], split: Split) -> Integers:
-    """Clips of one night sound alike, so a split through it would flatter the classifier."""
+    """Number each segment by the block, such as a site's night, that a split must keep whole.
+
+    Clips of one night sound alike, so a split through it would flatter the classifier.
+    """
 
     def block(segment: Segment) -> object:
         source = sources[segment.recording]
@@ -93,8 +125,10 @@ def _blocks(segments: Sequence[Segment], sources: dict[int, Recording], split: S
 
 
 def _test_sides(blocks: Integers, is_target: NDArray[np.bool]) -> Iterator[NDArray[np.bool]]:
-    """Different ones, of whole blocks, with both kinds of label on each side."""
-    rng, sizes, seen = np.random.default_rng(SEED), np.bincount(blocks), set()
+    """Yield distinct masks of test labels, in whole blocks, with both labels on each side."""
+    rng = np.random.default_rng(SEED)
+    sizes = np.bincount(blocks)
+    seen = set()
     for _ in range(50 * REPEATS if len(sizes) else 0):
         order = rng.permutation(len(sizes))
         count = np.abs(np.cumsum(sizes[order]) - _TEST_SHARE * len(blocks)).argmin() + 1
