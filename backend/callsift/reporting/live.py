@@ -10,14 +10,15 @@ from callsift.reporting.report import Report, ReportOptions
 from callsift.store import campaigns
 from callsift.store.catalogue import Catalogue
 
-_one_at_a_time = threading.Lock()  # labelling needs the other cores
+_one_at_a_time = threading.Lock()  # Labelling needs the other cores.
 
 
-def of_campaign(catalogue: Catalogue, number: int, cluster: Cluster | None) -> str:
-    campaign = campaigns.get(catalogue, number)
-    choices = ReportOptions(campaign.name if plans.named(campaign.options.plan).is_survey else None)
+def of_campaign(catalogue: Catalogue, campaign_id: int, cluster: Cluster | None) -> str:
+    """Return the HTML report on a campaign's targets, as they stand now."""
+    campaign = campaigns.get(catalogue, campaign_id)
+    is_survey = plans.named(campaign.options.plan).is_survey
+    options = ReportOptions(campaign=campaign.name if is_survey else None)
     with _one_at_a_time:
-        report = Report(
-            catalogue, target_states(catalogue, campaign.targets, None, cluster), choices
-        )
+        states = target_states(catalogue, campaign.targets, None, cluster)
+        report = Report(catalogue, states, options)
         return page.html(report.title, report.sections())

@@ -13,15 +13,18 @@ from callsift.formats import spreadsheets
 from callsift.formats.file_names import safe_name, unique_names
 from callsift.reporting.document import Figure, Section, Table
 
-_MADE_BY_US = ".written-by-callsift"  # lists the files, so that a new report clears out just those
-_MOST_ROWS_INSIDE = 20_000  # for a download; more would make the page too large to open
+# This file lists the others that were written, so that a new report clears out only those.
+_MANIFEST = ".written-by-callsift"
+# A table with more rows is not embedded for download, or the page would be too large to open.
+_MOST_ROWS_INSIDE = 20_000
 
 
 def html(title: str, sections: Sequence[Section]) -> str:
+    """Return the report as one page, with its figures, sounds and tables embedded."""
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters |= {
-        "data": _data,
-        "cell": _cell,
+        "data": _data_url,
+        "cell": _cell_text,
         "csv": _csv,
         "kind": lambda item: type(item).__name__,
     }
@@ -34,30 +37,30 @@ def html(title: str, sections: Sequence[Section]) -> str:
 
 
 def write(path: Path, title: str, sections: Sequence[Section]) -> Path:
-    """Returns the folder of tables and figures."""
-    folder, files = path.with_name(f"{path.stem}_files"), dict(_files(sections))
+    """Write the page, and a folder of its tables and figures beside it. Return that folder."""
+    folder = path.with_name(f"{path.stem}_files")
+    files = dict(_files(sections))
     with write_atomically(path) as file:
         file.write(html(title, sections).encode())
-    earlier = (
-        (folder / _MADE_BY_US).read_text("utf-8").splitlines()
-        if (folder / _MADE_BY_US).exists()
-        else []
-    )
+    manifest = folder / _MANIFEST
+    earlier = manifest.read_text("utf-8").splitlines() if manifest.exists() else []
     for stale in (each for each in folder.glob("*") if each.name in earlier):
         stale.unlink()
-    for name, content in {**files, _MADE_BY_US: "\n".join(files).encode()}.items():
+    for name, content in {**files, _MANIFEST: "\n".join(files).encode()}.items():
         with write_atomically(folder / name) as file:
             file.write(content)
     return folder
 
 
 def _prefixes(sections: Sequence[Section]) -> list[str]:
+    """Return the start of each section's file names, which keeps the targets' files apart."""
     subjects = list(dict.fromkeys(section.subject for section in sections if section.subject))
     names = dict(zip(subjects, unique_names(map(safe_name, subjects)), strict=True))
     return [f"{names[section.subject]}-" if section.subject else "" for section in sections]
 
 
 def _files(sections: Sequence[Section]) -> Iterator[tuple[str, bytes]]:
+    """Yield the name and content of a file for each table, and of two for each figure."""
     for prefix, section in zip(_prefixes(sections), sections, strict=True):
         for item in section.items:
             if isinstance(item, Table):
@@ -71,11 +74,13 @@ def _csv(table: Table) -> bytes:
     return spreadsheets.text(table.columns, table.rows).encode()
 
 
-def _data(content: bytes, kind: str) -> str:
-    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+def _data_url(content: bytes, media_type: str) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
-def _cell(value: object) -> object:
+def _cell_text(value: object) -> object:
     if isinstance(value, float):
         return rounded(value)
-    return f"{value:,}" if isinstance(value, int) else "" if value is None else value
+    if isinstance(value, int):
+        return f"{value:,}"
+    return "" if value is None else value

@@ -29,15 +29,26 @@ from callsift.reporting.sections import (
 from callsift.store import campaigns
 from callsift.store.catalogue import Catalogue
 
-_MOST_IN_FULL = 5  # targets; beyond that a report would be too large to open
+# With more targets than this, a report that had every section would be too large to open.
+_MOST_IN_FULL = 5
 
 
 @dataclass(frozen=True)
 class ReportOptions:
-    campaign: str | None = None  # the `best` one that rates come from
+    """What a user can choose about a report.
+
+    Attributes:
+        campaign: The name of the `best` campaign that rates come from, if there are several.
+        audit: The name of the audit to use; the newest by default.
+        threshold: The least confidence of a predicted detection.
+        precision: A precision to find the threshold for, besides 80%, 90% and 95%.
+        split: What the 70:30 split keeps on one side.
+    """
+
+    campaign: str | None = None
     audit: str | None = None
-    threshold: float = THRESHOLD  # the confidence of a predicted detection
-    precision: float | None = None  # wanted, besides the usual three
+    threshold: float = THRESHOLD
+    precision: float | None = None
     split: Split = "night"
 
     def __post_init__(self) -> None:
@@ -48,22 +59,22 @@ class ReportOptions:
 
 
 class Report:
+    """A report on one or more targets. Nothing is worked out until `sections` is called."""
+
     def __init__(
-        self, catalogue: Catalogue, states: Sequence[StoredTargetState], choices: ReportOptions
+        self, catalogue: Catalogue, states: Sequence[StoredTargetState], options: ReportOptions
     ) -> None:
-        if len(states) > _MOST_IN_FULL and (choices.threshold, choices.split) != (
-            THRESHOLD,
-            "night",
-        ):
+        has_defaults = options.threshold == THRESHOLD and options.split == "night"
+        if len(states) > _MOST_IN_FULL and not has_defaults:
             raise CallsiftError(
                 f"{option('threshold')} and {option('split')} are for sections that a report on "
                 f"more than {_MOST_IN_FULL} targets leaves out. Report on fewer."
             )
         self._catalogue = catalogue
         self._states = states
-        self._choices = choices
+        self._options = options
         self._campaigns = campaigns.every(catalogue)
-        self._survey = cache(lambda: surveys.read(catalogue, states, choices.campaign))
+        self._survey = cache(lambda: surveys.read(catalogue, states, options.campaign))
         self._hours = cache(lambda: hours_of(catalogue))
         self.title = ", ".join(state.target.name for state in states)
         if len(states) > _MOST_IN_FULL:
@@ -88,7 +99,7 @@ class Report:
             yield from self._of_target(state)
         people = status.of_annotators(
             catalogue,
-            [k.target for k in states],
+            [state.target for state in states],
             states[0].last_verdict,
             states[0].left_out,
         )
@@ -98,13 +109,15 @@ class Report:
         )
 
     def _of_target(self, state: StoredTargetState) -> Iterator[Section]:
-        catalogue, choices, name = self._catalogue, self._choices, state.target.name
-        precisions = sorted({0.8, 0.9, 0.95, choices.precision or 0.8})
+        """Yield the sections that are about one target."""
+        catalogue, options = self._catalogue, self._options
+        name = state.target.name
+        precisions = sorted({0.8, 0.9, 0.95, options.precision or 0.8})
         audited = Section.of(
             "Precision and recall in the archive",
             name,
             lambda: accuracy.describe(
-                audits.latest(catalogue, state, choices.audit), state.train().number, precisions
+                audits.latest(catalogue, state, options.audit), state.train().number, precisions
             ),
         )
         is_in_full = len(self._states) <= _MOST_IN_FULL
@@ -113,11 +126,11 @@ class Report:
         survey = None
         with suppress(MissingDataError):
             survey = self._survey() if self._survey().has_sites_of(state.target) else None
-        rows = presence.at_sites(catalogue, state, self._places, survey)
+        presences = presence.at_sites(catalogue, state, self._places, survey)
         yield Section.of(
             "Where it was confirmed",
             name,
-            lambda: occurrence.describe(rows, state, survey),
+            lambda: occurrence.describe(presences, state, survey),
             lambda: self._why_no_rates(state),
         )
         if not is_in_full:
@@ -125,9 +138,9 @@ class Report:
         yield Section.of(
             "Predicted activity",
             name,
-            lambda: activity.describe(state, self._hours(), choices.threshold),
+            lambda: activity.describe(state, self._hours(), options.threshold),
         )
-        compared = cache(lambda: splits.compare(catalogue, state, choices.split))
+        compared = cache(lambda: splits.compare(catalogue, state, options.split))
         origins: dict[int | None, str] = {
             None: "imported",
             **{each.id: plans.named(each.options.plan).origin for each in self._campaigns},
@@ -135,7 +148,7 @@ class Report:
         yield Section.of(
             "Distance against the classifier",
             name,
-            lambda: comparison.describe(compared(), state, origins, choices.split),
+            lambda: comparison.describe(compared(), state, origins, options.split),
         )
         held_out = None
         with suppress(MissingDataError):
@@ -155,10 +168,11 @@ class Report:
         try:
             survey = self._survey()
         except MissingDataError:
-            return  # the part above has said so
+            return  # The part on richness by site has already said what is missing.
         yield from richness.by_month(survey)
 
     def _why_no_rates(self, state: StoredTargetState) -> Iterator[Item]:
+        """Raise the reason why a target has no rates, if it has none. This yields no items."""
         survey = self._survey()
         survey.require_sites()
         if state.target not in survey.outcomes or not survey.occasion:
@@ -169,6 +183,7 @@ class Report:
         yield from ()
 
     def _left_out(self) -> Iterator[Item]:
+        """Yield a caveat if there are too many targets for every section to be included."""
         if len(self._states) > _MOST_IN_FULL:
             yield Text(
                 "With so many targets, predicted activity, the comparison with distance, progress "

@@ -18,25 +18,33 @@ from callsift.reporting.sections import probability, sample
 
 
 def describe(audit: Audit, current_round: int, precisions: Sequence[float]) -> Iterator[Item]:
+    """Yield the audit's design, its estimates and its sample.
+
+    Args:
+        audit: The audit to report.
+        current_round: The recogniser's round now, which may be later than the audited one.
+        precisions: The precisions, from 0 to 1, to find thresholds for.
+    """
     estimates = audit.estimates()
     yield from _design(audit, current_round)
     try:
         curve = accuracy.curve(audit, estimates)
     except MissingDataError as missing:
         yield Text(missing.lack, is_caveat=True)
-        yield _totals(audit, estimates, with_curve=False)
+        yield _totals_table(audit, estimates, with_curve=False)
     else:
         if caveat := accuracy.floor_caveat(audit, estimates):
             yield Text(caveat, is_caveat=True)
-        yield _totals(audit, estimates, with_curve=True)
-        yield _wanted(audit, estimates, precisions)
+        yield _totals_table(audit, estimates, with_curve=True)
+        yield _thresholds_table(audit, estimates, precisions)
         yield from _curve(curve, estimates)
         yield from probability.describe(audit, estimates)
-        yield from _unsure(audit, estimates)
+        yield from _effect_of_unsure(audit, estimates)
     yield from sample.describe(audit, estimates)
 
 
 def _design(audit: Audit, current_round: int) -> Iterator[Item]:
+    """Yield paragraphs on what the audit judges, and on how far its figures apply."""
     options = audit.campaign.options
     answered = sum(clip.group != ALREADY_LABELLED for clip in audit.clips)
     judged = (
@@ -45,8 +53,9 @@ def _design(audit: Audit, current_round: int) -> Iterator[Item]:
         else f"{options.metric or 'centred'} distance"
     )
     within = f" ({options.selection})" if str(options.selection) else ""
+    segments = sum(stratum.segments for stratum in audit.strata)
     yield Text(
-        f"{audit.campaign.name} judges {judged}, on {sum(s.segments for s in audit.strata):,} "
+        f"{audit.campaign.name} judges {judged}, on {segments:,} "
         f"segments{within}. {answered:,} of its {counted(audit.drawn, 'random clip')} have been "
         f"labelled blind, and {len(audit.clips) - answered:,} segments had labels already. Every "
         "figure counts segments, and is weighted by the sample's design."
@@ -60,7 +69,7 @@ def _design(audit: Audit, current_round: int) -> Iterator[Item]:
         yield Text(caveat, is_caveat=True)
 
 
-def _totals(audit: Audit, estimates: Estimates, *, with_curve: bool) -> Table:
+def _totals_table(audit: Audit, estimates: Estimates, *, with_curve: bool) -> Table:
     has_floor = np.isfinite(estimates.floor)
     where = audit.beyond(estimates.floor) if has_floor else "in all"
     count = estimates.count(estimates.floor)
@@ -71,46 +80,60 @@ def _totals(audit: Audit, estimates: Estimates, *, with_curve: bool) -> Table:
     if with_curve:
         name = f"average precision {where}".removesuffix(" in all")
         rows.append([name, *map(float, estimates.average_precision())])
-    caption = "Totals for the archive." + " The count in all has only bounds." * bool(has_floor)
+    caption = "Totals for the archive."
+    if has_floor:
+        caption += " The count in all has only bounds."
     return Table("audit-totals", caption, ["", *WITH_INTERVAL], rows)
 
 
-def _wanted(audit: Audit, estimates: Estimates, precisions: Sequence[float]) -> Table:
+def _thresholds_table(audit: Audit, estimates: Estimates, precisions: Sequence[float]) -> Table:
     rows = []
     for wanted in precisions:
         value, boldest, safe = map(float, estimates.threshold_for(wanted))
         recall = (
             [None] * 3 if np.isnan(value) else [float(each[0]) for each in estimates.recall(value)]
         )
-        limits = (None if np.isnan(m) else audit.threshold(m) for m in (value, boldest, safe))
+        limits = (
+            None if np.isnan(merit) else audit.threshold(merit) for merit in (value, boldest, safe)
+        )
         rows.append([f"{100 * wanted:g}%", *limits, *recall])
     return Table(
         "audit-thresholds",
         f"The {audit.measure} threshold for a wanted precision. At the safe one, the whole 95% "
         "interval reaches it, and at the boldest only its upper end. The last three columns are "
-        f"{_recall(estimates)} at the threshold. A blank is a precision that the sample does not "
-        "show anywhere.",
+        f"{_recall_name(estimates)} at the threshold. A blank is a precision that the sample "
+        "does not show anywhere.",
         ["precision", "threshold", "boldest", "safe", "recall there", "95% from", "to"],
         rows,
     )
 
 
 def _curve(curve: accuracy.PrecisionRecall, estimates: Estimates) -> Iterator[Item]:
-    shown, precision, recall = curve.thresholds, curve.precision, curve.recall
+    """Yield the precision-recall figure, and its table for download."""
+    thresholds, precision, recall = curve.thresholds, curve.precision, curve.recall
 
     def by_recall(axes: Axes) -> None:
-        band = recall.value, precision.low, precision.high
-        axes.fill_between(*band, step="pre", color=drawing.POSITIVE, alpha=0.2, lw=0)
+        axes.fill_between(
+            recall.value,
+            precision.low,
+            precision.high,
+            step="pre",
+            color=drawing.POSITIVE,
+            alpha=0.2,
+            lw=0,
+        )
         axes.step(recall.value, precision.value, where="pre", color=drawing.POSITIVE)
-        drawing.unit_square(axes, _recall(estimates), "precision")
+        drawing.unit_square(axes, _recall_name(estimates), "precision")
 
     def by_threshold(axes: Axes) -> None:
         for name, interval, colour in (
             ("precision", precision, drawing.POSITIVE),
-            (_recall(estimates), recall, drawing.ACCENT),
+            (_recall_name(estimates), recall, drawing.ACCENT),
         ):
-            axes.fill_between(shown, interval.low, interval.high, color=colour, alpha=0.2, lw=0)
-            axes.plot(shown, interval.value, color=colour, label=name)
+            axes.fill_between(
+                thresholds, interval.low, interval.high, color=colour, alpha=0.2, lw=0
+            )
+            axes.plot(thresholds, interval.value, color=colour, label=name)
         axes.set(xlabel=f"{curve.measure} threshold", ylim=(-0.02, 1.02))
         axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
 
@@ -119,30 +142,32 @@ def _curve(curve: accuracy.PrecisionRecall, estimates: Estimates) -> Iterator[It
         "the left is for precision alone."
     )
     yield drawing.figure("audit-precision-recall", caption, by_recall, by_threshold)
-    caption = f"Precision and {_recall(estimates)} at every threshold."
+    caption = f"Precision and {_recall_name(estimates)} at every threshold."
     yield Table.of("audit-precision-recall", caption, curve.table(), shown=False)
 
 
-def _recall(estimates: Estimates) -> str:
+def _recall_name(estimates: Estimates) -> str:
     return "recall above the floor" if np.isfinite(estimates.floor) else "recall"
 
 
-def _unsure(audit: Audit, estimates: Estimates) -> Iterator[Item]:
+def _effect_of_unsure(audit: Audit, estimates: Estimates) -> Iterator[Item]:
+    """Yield a table of the estimates with unsure clips left out, negative and positive."""
     if not (count := audit.labels.count(Answer.UNSURE)):
         yield Text("No clip was unsure, so it makes no difference how those are counted.")
         return
     threshold = float(estimates.threshold_for(0.8).value)
-    threshold = estimates.merits[estimates.truth == 1].min() if np.isnan(threshold) else threshold
+    if np.isnan(threshold):
+        threshold = estimates.merits[estimates.truth == 1].min()
     rows = []
     for name, value in (("left out, as above", np.nan), ("as negative", 0), ("as positive", 1)):
-        each = audit.estimates(value)
-        each.floor = estimates.floor
+        variant = audit.estimates(value)
+        variant.floor = estimates.floor
         shares = (
-            each.precision(threshold).value[0],
-            each.recall(threshold).value[0],
-            each.average_precision().value,
+            variant.precision(threshold).value[0],
+            variant.recall(threshold).value[0],
+            variant.average_precision().value,
         )
-        rows.append([name, round(each.count(each.floor).value[0]), *map(float, shares)])
+        rows.append([name, round(variant.count(variant.floor).value[0]), *map(float, shares)])
     yield Table(
         "audit-unsure",
         f"What counting the {counted(count, 'unsure clip')} either way does. Precision and recall "

@@ -34,18 +34,17 @@ def describe(state: TargetState, grouping: Grouping, threshold: float) -> Iterat
         yield Text(f"Left out for lack of a start time: {untimed}.", is_caveat=True)
     if warning := threshold_warning(state):
         yield Text(warning, is_caveat=True)
-    days = np.array([date.fromisoformat(day).toordinal() for day, *_ in rows])
-    recorded, predicted = np.zeros((2, 24, np.ptp(days) + 1))
-    for day, (_, hour, *values, _) in zip(days - days.min(), rows, strict=True):
-        recorded[hour, day], predicted[hour, day] = values
-
-    def rate(axis: int | None = None) -> Numbers:
-        top, bottom = (a if axis is None else a.sum(axis) for a in (predicted, recorded))
-        return np.asarray(top / np.where(bottom, bottom, np.nan))
+    days = np.array([date.fromisoformat(row.date).toordinal() for row in rows])
+    # Both grids have a row for each hour of the day, and a column for each date.
+    recorded, detected = np.zeros((2, 24, np.ptp(days) + 1))
+    for day, row in zip(days - days.min(), rows, strict=True):
+        recorded[row.hour, day] = row.hours_recorded
+        detected[row.hour, day] = row.detections
+    rate_by_hour = _rate(detected.sum(axis=1), recorded.sum(axis=1))
 
     def by_clock(axes: Axes) -> None:
-        axes.bar(np.arange(24) + 0.5, np.nan_to_num(rate(1)), 0.9, color=drawing.ACCENT)
-        for hour in np.flatnonzero(np.isnan(rate(1))):
+        axes.bar(np.arange(24) + 0.5, np.nan_to_num(rate_by_hour), 0.9, color=drawing.ACCENT)
+        for hour in np.flatnonzero(np.isnan(rate_by_hour)):
             axes.axvspan(hour, hour + 1, color=_UNRECORDED, lw=0)
         axes.set(
             xlabel="hour", ylabel="segments per recorded hour", xlim=(0, 24), xticks=range(0, 25, 6)
@@ -54,7 +53,7 @@ def describe(state: TargetState, grouping: Grouping, threshold: float) -> Iterat
     def by_date(axes: Axes) -> None:
         extent = days.min() - 0.5, days.max() + 0.5, 0, 24
         image = axes.imshow(
-            rate(),
+            _rate(detected, recorded),
             "Greens",
             vmin=0,
             aspect="auto",
@@ -65,7 +64,10 @@ def describe(state: TargetState, grouping: Grouping, threshold: float) -> Iterat
         axes.set(ylabel="hour", yticks=range(0, 25, 6), facecolor=_UNRECORDED)
         ticks = np.unique(np.linspace(days.min(), days.max(), 5).round())
         axes.set_xticks(
-            ticks, [date.fromordinal(int(t)).isoformat() for t in ticks], rotation=30, ha="right"
+            ticks,
+            [date.fromordinal(int(tick)).isoformat() for tick in ticks],
+            rotation=30,
+            ha="right",
         )
         axes.figure.colorbar(image, ax=axes, label="segments per recorded hour")
 
@@ -75,3 +77,8 @@ def describe(state: TargetState, grouping: Grouping, threshold: float) -> Iterat
     yield Table(
         "predicted-activity", "Predicted activity by date and hour.", columns, rows, shown=False
     )
+
+
+def _rate(detections: Numbers, hours: Numbers) -> Numbers:
+    """Return the detections per recorded hour, or NaN where nothing was recorded."""
+    return np.asarray(detections / np.where(hours, hours, np.nan))

@@ -25,12 +25,23 @@ _KEPT_TOGETHER = {
 
 
 def describe(
-    compared: Comparison, state: TargetState, plans: dict[int | None, str], split: Split
+    compared: Comparison, state: TargetState, campaign_origins: dict[int | None, str], split: Split
 ) -> Iterator[Item]:
-    first = {
-        state.archive.framing.id_of(v.segment): plans[v.campaign] for v in reversed(state.verdicts)
+    """Yield the figures and tables that compare the methods on held-out labels.
+
+    Args:
+        compared: Each method's scores.
+        state: The target and its verdicts.
+        campaign_origins: Words for how each campaign chose its clips, by the campaign's id. The key
+            None is for imported verdicts.
+        split: What each split kept on one side.
+    """
+    # Going backwards leaves each segment with the origin of its first verdict.
+    first_origins = {
+        state.archive.framing.id_of(verdict.segment): campaign_origins[verdict.campaign]
+        for verdict in reversed(state.verdicts)
     }
-    origins = Counter(map(first.get, state.ids.tolist()))
+    origins = Counter(map(first_origins.get, state.ids.tolist()))
     yield Text(
         f"These figures do not describe the archive. They are for the {len(compared.segments):,} "
         f"labelled clips, of which {compared.is_target.mean():.0%} are positive: "
@@ -52,7 +63,8 @@ def describe(
     )
     tests = list(compared.tests())
     averages = {
-        name: [average_precision_score(t, m[name]) for t, m in tests] for name in tests[0][1]
+        name: [average_precision_score(truth, merits[name]) for truth, merits in tests]
+        for name in tests[0][1]
     }
 
     def curves(name: str) -> Callable[[Axes], None]:
@@ -73,12 +85,12 @@ def describe(
     rows = [
         [
             name,
-            float(np.mean(its)),
-            float(np.std(its, ddof=1)) if len(its) > 1 else None,
-            float(min(its)),
-            float(max(its)),
+            float(np.mean(values)),
+            float(np.std(values, ddof=1)) if len(values) > 1 else None,
+            float(min(values)),
+            float(max(values)),
         ]
-        for name, its in averages.items()
+        for name, values in averages.items()
     ]
     yield Table(
         "split-average-precision",
@@ -87,19 +99,21 @@ def describe(
         ["method", "mean", "SD", "lowest", "highest"],
         rows,
     )
-    yield _scores(compared)
+    yield _scores_table(compared)
 
 
 def _histograms(compared: Comparison, values: Floats, name: str) -> Callable[[Axes], None]:
+    """Return a panel that draws the values of the negative and the positive labels apart."""
+
     def panel(axes: Axes) -> None:
         has_value = ~np.isnan(values)
         bins = np.histogram_bin_edges(values[has_value], 24).tolist()
-        for label, kind, colour in (
+        for label, is_target, colour in (
             ("negative", False, drawing.NEGATIVE),
             ("positive", True, drawing.POSITIVE),
         ):
             axes.hist(
-                values[has_value & (compared.is_target == kind)],
+                values[has_value & (compared.is_target == is_target)],
                 bins,
                 color=colour,
                 alpha=0.6,
@@ -111,15 +125,19 @@ def _histograms(compared: Comparison, values: Floats, name: str) -> Callable[[Ax
     return panel
 
 
-def _scores(compared: Comparison) -> Table:
+def _scores_table(compared: Comparison) -> Table:
     rows = [
         [
-            *(split + 1, *place(compared.segments[label], compared.sources)),
-            *(int(compared.blocks[label]), int(compared.is_target[label])),
-            *(float(each[label]) for each in (compared.distances, compared.centred, scores)),
+            split + 1,
+            *place(compared.segments[index], compared.sources),
+            int(compared.blocks[index]),
+            int(compared.is_target[index]),
+            float(compared.distances[index]),
+            float(compared.centred[index]),
+            float(scores[index]),
         ]
         for split, scores in enumerate(compared.held_out)
-        for label in np.flatnonzero(~np.isnan(scores))
+        for index in np.flatnonzero(~np.isnan(scores))
     ]
     columns = ["split", *PLACE, "block", "positive", "euclidean", "centred", "classifier"]
     return Table("split-scores", "Each held-out score.", columns, rows, shown=False)

@@ -19,26 +19,35 @@ from callsift.reporting.document import Item, Table, Text
 _MOST_IN_A_KEY = 8
 
 
-def progress(state: TargetState, names: dict[int | None, str]) -> Iterator[Item]:
-    given = [v for v in state.verdicts if v.answer in VERDICTS and v.campaign]
+def progress(state: TargetState, campaign_names: dict[int | None, str]) -> Iterator[Item]:
+    """Yield the figure and table of positives found against verdicts given.
+
+    `campaign_names` gives each campaign's name by its id. Imported verdicts are not counted.
+    """
+    given = [
+        verdict for verdict in state.verdicts if verdict.answer in VERDICTS and verdict.campaign
+    ]
     if not given:
         raise MissingDataError(
             "No verdict has been given in a campaign.", Command("label", state.target.name)
         )
-    seen, is_new = set(), []
+    seen, is_new_positive = set(), []
     for verdict in given:
-        is_new.append(
+        is_new_positive.append(
             verdict.segment not in seen and state.labels[verdict.segment] == Answer.POSITIVE
         )
         seen.add(verdict.segment)
-    found, sources = np.cumsum([0, *is_new]), [names[verdict.campaign] for verdict in given]
+    found = np.cumsum([0, *is_new_positive])
+    sources = [campaign_names[verdict.campaign] for verdict in given]
 
     def panel(axes: Axes) -> None:
-        lines, campaigns = [], list(dict.fromkeys(sources))
+        lines = []
+        campaigns = list(dict.fromkeys(sources))
         for campaign in campaigns:
-            its = np.array([source == campaign for source in sources])
-            ends = np.where(np.append(its, False) | np.append(False, its), found, np.nan)
-            lines += axes.plot(ends, lw=2)
+            is_in_campaign = np.array([source == campaign for source in sources])
+            # A verdict is a step between two points, and the line is broken everywhere else.
+            is_drawn = np.append(is_in_campaign, False) | np.append(False, is_in_campaign)
+            lines += axes.plot(np.where(is_drawn, found, np.nan), lw=2)
         axes.set(
             xlabel="verdicts given", ylabel="positives found", xlim=(0, len(given)), ylim=(0, None)
         )
@@ -57,20 +66,21 @@ def progress(state: TargetState, names: dict[int | None, str]) -> Iterator[Item]
 
 
 def annotators(people: Sequence[AnnotatorStatus], states: Sequence[TargetState]) -> Iterator[Item]:
-    first = states[0].target.name
+    """Yield a table of each annotator's work, and a sentence on how well they agree."""
+    first_target = states[0].target.name
     if not people:
-        raise MissingDataError("There are no verdicts yet.", Command("label", first))
+        raise MissingDataError("There are no verdicts yet.", Command("label", first_target))
     rows = [
         (
-            p.name + " (left out)" * p.left_out,
-            p.verdicts,
-            p.positives,
-            p.minutes or None,
-            p.pairs,
-            p.positive_agreement,
-            p.negative_agreement,
+            f"{person.name} (left out)" if person.left_out else person.name,
+            person.verdicts,
+            person.positives,
+            person.minutes or None,
+            person.pairs,
+            person.positive_agreement,
+            person.negative_agreement,
         )
-        for p in people
+        for person in people
     ]
     columns = [
         "annotator",
@@ -91,7 +101,7 @@ def annotators(people: Sequence[AnnotatorStatus], states: Sequence[TargetState])
     if not overall.pairs:
         raise MissingDataError(
             "Agreement needs clips that two people have judged.",
-            Command("label", first, annotators=2, fraction=0.2),
+            Command("label", first_target, annotators=2, fraction=0.2),
         )
     said = (("yes", overall.positive), ("no", overall.negative))
     shares = [

@@ -20,9 +20,12 @@ _PAPER = (
 
 
 def describe(catalogue: Catalogue, states: Sequence[TargetState]) -> Iterator[Item]:
+    """Yield a methods paragraph, a table of the targets' labels, and the works to cite."""
     encoder, framing = catalogue.encoder, catalogue.framing
     count, duration_us, segments = recordings.totals(catalogue)
-    given = [v for state in states for v in state.verdicts if v.answer in VERDICTS]
+    given = [
+        verdict for state in states for verdict in state.verdicts if verdict.answer in VERDICTS
+    ]
     imported = sum(verdict.campaign is None for verdict in given)
     people = {verdict.annotator for verdict in given if verdict.campaign}
     checksum = f" (weights SHA-256 {encoder.sha256})" if encoder.sha256 else ""
@@ -56,31 +59,24 @@ def describe(catalogue: Catalogue, states: Sequence[TargetState]) -> Iterator[It
         if plan.method:
             sentences.append(plan.method.format(options=plan.defining(campaign.options)))
     yield Text(" ".join(sentences))
-    rows = [
-        (
-            *(
-                state.target.name,
-                state.target.taxon,
-                len(state.examples),
-                state.round.number if state.has_labels else None,
-            ),
-            *map(
-                list(state.labels.values()).count, (Answer.POSITIVE, Answer.NEGATIVE, Answer.UNSURE)
-            ),
-        )
-        for state in states
-    ]
+    rows = [_target_row(state) for state in states]
     columns = ["target", "taxon", "examples", "round", "positive", "negative", "unsure"]
     yield Table("targets", "Labels, and the round that this report uses.", columns, rows)
-    yield from map(
-        Text,
-        filter(
-            None,
-            [
-                _PAPER,
-                encoder.citation,
-                encoder.licence
-                and f"The weights of {encoder.name} are licensed {encoder.licence}.",
-            ],
-        ),
+    yield Text(_PAPER)
+    if encoder.citation:
+        yield Text(encoder.citation)
+    if encoder.licence:
+        yield Text(f"The weights of {encoder.name} are licensed {encoder.licence}.")
+
+
+def _target_row(state: TargetState) -> tuple[object, ...]:
+    labels = list(state.labels.values())
+    return (
+        state.target.name,
+        state.target.taxon,
+        len(state.examples),
+        state.round.number if state.has_labels else None,
+        labels.count(Answer.POSITIVE),
+        labels.count(Answer.NEGATIVE),
+        labels.count(Answer.UNSURE),
     )

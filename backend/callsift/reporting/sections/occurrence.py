@@ -20,8 +20,9 @@ _MOST_TICKS = 10
 
 
 def describe(
-    rows: Sequence[SitePresence], state: TargetState, survey: Survey | None
+    presences: Sequence[SitePresence], state: TargetState, survey: Survey | None
 ) -> Iterator[Item]:
+    """Yield the table of sites, the detection history if the survey has occasions, and a map."""
     unit = survey and survey.occasion
     if survey:
         yield Text(
@@ -37,16 +38,16 @@ def describe(
     caption = (
         f"The share is of the {unit}s that were checked." if unit else "Presence at each site."
     )
-    yield Table.of("sites", caption, presence.table(rows, survey))
+    yield Table.of("sites", caption, presence.table(presences, survey))
     if survey and unit:
         yield _history(survey, state)
-    if not (placed := [each for each in rows if each.site.latitude is not None]):
+    if not (placed := [each for each in presences if each.site.latitude is not None]):
         raise MissingDataError("A map needs the sites' positions.", Command("import sites", "FILE"))
     caption = (
         f"Share of checked {unit}s with a confirmed detection." if unit else "Confirmed presence."
     )
-    if absent := len(rows) - len(placed):
-        caption += f" Sites without a position are not shown: {absent}."
+    if unplaced := len(presences) - len(placed):
+        caption += f" Sites without a position are not shown: {unplaced}."
     yield maps.sites(
         caption,
         [(each.site, each.outcome, each.share) for each in placed],
@@ -55,7 +56,9 @@ def describe(
 
 
 def _history(survey: Survey, state: TargetState) -> Figure:
-    sites, occasions, outcomes = survey.sites, survey.occasions, survey.outcomes[state.target]
+    """Draw a grid of the target's outcomes, with sites as rows and occasions as columns."""
+    sites, occasions = survey.sites, survey.occasions
+    outcomes = survey.outcomes[state.target]
     grid = [
         [outcomes.get((site, when), Outcome.NOT_RECORDED) for when in occasions] for site in sites
     ]
@@ -69,7 +72,7 @@ def _history(survey: Survey, state: TargetState) -> Figure:
             vmin=0,
             vmax=max(Outcome),
             ec="white",
-            lw=is_small,
+            lw=1 if is_small else 0,
             rasterized=not is_small,
         )
         ticks = np.arange(0, len(occasions), 1 + len(occasions) // _MOST_TICKS)

@@ -14,8 +14,10 @@ _PROBABILITIES = (0.8, 0.9, 0.95)
 
 
 def describe(audit: Audit, estimates: Estimates) -> Iterator[Item]:
+    """Yield the logistic curve and the score for each probability, or say why there is no fit."""
     scores = audit.scores(estimates.merits)
     fit = estimates.logistic(scores)
+    # The trend is clear if at most 2.5% of the bootstrap's slopes point the wrong way.
     if not fit or ((fit.draws[:, 1] < 0) != audit.is_distance).mean() > 0.025:
         yield Text(
             "There is no logistic fit. It needs five positive and five negative clips whose scores "
@@ -24,19 +26,21 @@ def describe(audit: Audit, estimates: Estimates) -> Iterator[Item]:
         )
         return
     grid = np.linspace(scores.min(), scores.max(), 200)
-    shown, curve = audit.shown(grid), fit.probability(grid)
+    shown = audit.shown(grid)
+    curve = fit.probability(grid)
 
     def panel(axes: Axes) -> None:
         axes.fill_between(shown, curve.low, curve.high, color=drawing.GREY, alpha=0.25, lw=0)
         axes.plot(shown, curve.value, color="black")
-        for kind, colour in ((1, drawing.POSITIVE), (0, drawing.NEGATIVE)):
-            its = audit.shown(scores[estimates.truth == kind])
-            axes.plot(its, np.full(len(its), kind), "|", color=colour, alpha=0.6)
+        for label, colour in ((1, drawing.POSITIVE), (0, drawing.NEGATIVE)):
+            ticks = audit.shown(scores[estimates.truth == label])
+            axes.plot(ticks, np.full(len(ticks), label), "|", color=colour, alpha=0.6)
         axes.set(xlabel=audit.measure, ylabel="probability of a correct detection")
 
-    def within_the_clips(found: Interval) -> Iterator[float | None]:
-        for each in found:
-            is_within = all(grid[0] <= score <= grid[-1] for score in (each, found.value))
+    def within_the_clips(interval: Interval) -> Iterator[float | None]:
+        """Yield the estimate and its bounds as shown, with None for any beyond the clips' range."""
+        for each in interval:
+            is_within = all(grid[0] <= score <= grid[-1] for score in (each, interval.value))
             yield float(audit.shown(each)) if is_within else None
 
     caption = (
@@ -49,5 +53,8 @@ def describe(audit: Audit, estimates: Estimates) -> Iterator[Item]:
         "is stricter than the same precision, which averages over all better segments. A blank "
         "lies beyond every clip.",
         ["probability", *WITH_INTERVAL],
-        [[f"{100 * p:g}%", *within_the_clips(fit.score_for(p))] for p in _PROBABILITIES],
+        [
+            [f"{100 * probability:g}%", *within_the_clips(fit.score_for(probability))]
+            for probability in _PROBABILITIES
+        ],
     )

@@ -51,22 +51,25 @@ def by_month(survey: Survey) -> Iterator[Item]:
 
 
 def _bars(rows: Sequence[tuple[str, str, float, float | None]]) -> Callable[[Axes], None]:
+    """Return a panel that draws a cluster of bars for each region or month.
+
+    Each row holds the region or month, the group of taxa, the bar's height and its standard error.
+    """
+
     def panel(axes: Axes) -> None:
         units = list(dict.fromkeys(unit for unit, *_ in rows))
         groups = sorted({group for _, group, *_ in rows} - {ALL_GROUPS}) or [ALL_GROUPS]
-        width, bars = min(0.8, 0.2 * len(units) + 0.2) / len(groups), []
-        for place, group in enumerate(groups):
-            its = [
+        width = min(0.8, 0.2 * len(units) + 0.2) / len(groups)
+        bars = []
+        for index, group in enumerate(groups):
+            group_rows = [
                 (units.index(unit), value, np.nan if error is None else error)
-                for unit, g, value, error in rows
-                if g == group
+                for unit, row_group, value, error in rows
+                if row_group == group
             ]
-            at, values, errors = np.array(its).T
-            bars.append(
-                axes.bar(
-                    at + (place - (len(groups) - 1) / 2) * width, values, 0.95 * width, yerr=errors
-                )
-            )
+            positions, values, errors = np.array(group_rows).T
+            offset = (index - (len(groups) - 1) / 2) * width
+            bars.append(axes.bar(positions + offset, values, 0.95 * width, yerr=errors))
         axes.set_xticks(range(len(units)), units, rotation=45 if len(units) > 8 else 0)
         axes.set(ylabel="taxa", xlim=(-0.6, len(units) - 0.4))
         axes.yaxis.set_major_locator(MaxNLocator(integer=True))
