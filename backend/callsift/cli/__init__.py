@@ -1,1 +1,1 @@
-"""Arguments in, tables and progress out."""
+"""The command line, which turns arguments into calls on a workspace and prints the results."""

@@ -27,8 +27,8 @@ def add(
 
     if not examples and not Path(target).expanduser().is_dir():
         raise BadParameter(f"give at least one clip of '{target}'.", param_hint="EXAMPLES")
-    with open_workspace(workspace) as work:
-        new = {target: work.add(target, *examples)} if examples else work.add_folder(target)
+    with open_workspace(workspace) as opened:
+        new = {target: opened.add(target, *examples)} if examples else opened.add_folder(target)
         for name in new:
-            work.describe(name, taxon=taxon, group=group, instructions=instructions)
-    targets.added(new)
+            opened.describe(name, taxon=taxon, group=group, instructions=instructions)
+    targets.show_added_examples(new)

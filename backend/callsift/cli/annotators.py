@@ -14,21 +14,21 @@ def list_annotators(context: Context, workspace: options.WorkspaceFolder = None)
     if options.is_listing(context, workspace):
         from callsift.cli.views import progress
 
-        with open_workspace(workspace) as work:
-            progress.annotators(work.annotators())
+        with open_workspace(workspace) as opened:
+            progress.show_annotators(opened.annotators())
 
 
 @app.command()
 def leave_out(annotator: str, workspace: options.WorkspaceFolder = None) -> None:
-    """Make no labels from someone's verdicts. They are kept."""
-    with open_workspace(workspace) as work:
-        work.leave_out(annotator)
+    """Stop counting someone's verdicts towards labels. The verdicts are kept."""
+    with open_workspace(workspace) as opened:
+        opened.leave_out(annotator)
     options.say(f"The verdicts of {annotator} are left out until `callsift annotators let-in`.")
 
 
 @app.command()
 def let_in(annotator: str, workspace: options.WorkspaceFolder = None) -> None:
     """Count someone's verdicts again."""
-    with open_workspace(workspace) as work:
-        work.let_in(annotator)
+    with open_workspace(workspace) as opened:
+        opened.let_in(annotator)
     options.say(f"The verdicts of {annotator} count again.")

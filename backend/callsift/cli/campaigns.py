@@ -14,13 +14,13 @@ def list_campaigns(context: Context, workspace: options.WorkspaceFolder = None) 
     if options.is_listing(context, workspace):
         from callsift.cli.views import progress
 
-        with open_workspace(workspace) as work:
-            progress.campaigns(work.status().campaigns)
+        with open_workspace(workspace) as opened:
+            progress.show_campaigns(opened.status().campaigns)
 
 
 @app.command()
 def close(campaign: str, workspace: options.WorkspaceFolder = None) -> None:
-    """Stop `serve` from serving it. Its verdicts stay."""
-    with open_workspace(workspace) as work:
-        work.close_campaign(campaign)
+    """Close a campaign, so that `serve` leaves it out. Its verdicts stay."""
+    with open_workspace(workspace) as opened:
+        opened.close_campaign(campaign)
     options.say(f"Closed {campaign}. `callsift serve {campaign}` opens it again.")

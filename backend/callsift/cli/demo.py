@@ -20,9 +20,9 @@ def demo(
     from callsift.studio.connection import Connection
 
     Connection(port=port, studio_port=studio_port).check()
-    with open_workspace(workspace or Path("callsift-demo")) as work:
-        survey = preparation.prepare(work)
-        steps.embed(work, [survey.recordings], model=preparation.choose_model(work))
-        work.import_sites(survey.sites)
-        steps.add(work, TARGET, [str(survey.example)])
-        steps.serve(work.label(TARGET, port=port, studio_port=studio_port), browser)
+    with open_workspace(workspace or Path("callsift-demo")) as opened:
+        survey = preparation.prepare(opened)
+        steps.embed(opened, [survey.recordings], model=preparation.choose_model(opened))
+        opened.import_sites(survey.sites)
+        steps.add(opened, TARGET, [str(survey.example)])
+        steps.serve(opened.label(TARGET, port=port, studio_port=studio_port), browser)

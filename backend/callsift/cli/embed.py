@@ -30,20 +30,19 @@ def embed(
     """
     from callsift.cli import steps
 
-    with open_workspace(workspace, scheduler) as work:
-        raise Exit(
-            steps.embed(
-                work,
-                paths,
-                timezone=timezone,
-                clock=clock,
-                site=site,
-                site_pattern=site_pattern,
-                hours=hours,
-                overlap=overlap,
-                speed=speed,
-                model=model,
-                jobs=jobs,
-                device=device,
-            )
+    with open_workspace(workspace, scheduler) as opened:
+        exit_status = steps.embed(
+            opened,
+            paths,
+            timezone=timezone,
+            clock=clock,
+            site=site,
+            site_pattern=site_pattern,
+            hours=hours,
+            overlap=overlap,
+            speed=speed,
+            model=model,
+            jobs=jobs,
+            device=device,
         )
+        raise Exit(exit_status)

@@ -18,8 +18,8 @@ def list_examples(context: Context, workspace: options.WorkspaceFolder = None) -
     if options.is_listing(context, workspace):
         from callsift.cli.views import targets as views
 
-        with open_workspace(workspace) as work:
-            views.examples({name: work.examples(name) for name in work.targets()})
+        with open_workspace(workspace) as opened:
+            views.show_examples({name: opened.examples(name) for name in opened.targets()})
 
 
 @app.command("rename")
@@ -27,8 +27,8 @@ def rename_example(
     target: str, example: Example, name: str, workspace: options.WorkspaceFolder = None
 ) -> None:
     """Give an example a name of your own, such as its call type."""
-    with open_workspace(workspace) as work:
-        work.rename(target, name, example=example)
+    with open_workspace(workspace) as opened:
+        opened.rename(target, name, example=example)
     options.say(f"That example is now '{name}'.")
 
 
@@ -37,6 +37,6 @@ def remove_example(
     target: str, example: Example, workspace: options.WorkspaceFolder = None
 ) -> None:
     """Stop searching and training with an example."""
-    with open_workspace(workspace) as work:
-        work.remove(target, example=example)
+    with open_workspace(workspace) as opened:
+        opened.remove(target, example=example)
     options.say(f"Removed that example of '{target}'. No verdict has changed.")

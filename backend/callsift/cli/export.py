@@ -41,19 +41,21 @@ def export(
     """Write detections, labels, clips, survey tables or the recogniser for other programs."""
     from callsift.cli.terminal import say
 
-    with open_workspace(workspace, scheduler) as work:
-        needs_none = kind == "embeddings" and not targets
-        say(
-            work.export(
-                kind,
-                *([] if needs_none else options.target_names(work, targets, every, group)),
-                out=out,
-                threshold=threshold,
-                merge=merge,
-                confirmed=confirmed,
-                layout=layout,
-                campaign=campaign,
-                round=round,
-                **options.where(site, region, since, until, hours),
-            )
+    with open_workspace(workspace, scheduler) as opened:
+        if kind == "embeddings" and not targets:
+            names = []
+        else:
+            names = options.target_names(opened, targets, every, group)
+        summary = opened.export(
+            kind,
+            *names,
+            out=out,
+            threshold=threshold,
+            merge=merge,
+            confirmed=confirmed,
+            layout=layout,
+            campaign=campaign,
+            round=round,
+            **options.selection_keywords(site, region, since, until, hours),
         )
+        say(summary)

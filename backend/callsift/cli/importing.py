@@ -19,8 +19,8 @@ def sites(
     """Read each site's latitude, longitude, timezone and region."""
     from callsift.cli.views import imports
 
-    with open_workspace(workspace) as work:
-        imports.sites(work.import_sites(file), work.sites())
+    with open_workspace(workspace) as opened:
+        imports.show_imported_sites(opened.import_sites(file), opened.sites())
 
 
 @app.command()
@@ -31,8 +31,9 @@ def targets(
     """Read each target's taxon, group and instructions."""
     from callsift.cli.views import imports
 
-    with open_workspace(workspace) as work:
-        imports.targets(*work.import_targets(file))
+    with open_workspace(workspace) as opened:
+        described, unmatched = opened.import_targets(file)
+        imports.show_imported_targets(described, unmatched)
 
 
 @app.command()
@@ -63,8 +64,8 @@ def labels(
     """Read Raven, Audacity, Kaleidoscope, BirdNET-Analyzer or CSV labels as verdicts."""
     from callsift.cli.views import imports
 
-    with open_workspace(workspace) as work:
-        result = work.import_labels(
+    with open_workspace(workspace) as opened:
+        result = opened.import_labels(
             path,
             target=target,
             labels=label or (),
@@ -75,7 +76,7 @@ def labels(
             annotator=annotator,
             skip_missing=skip_missing,
         )
-    imports.labels(result)
+    imports.show_imported_labels(result)
 
 
 @app.command()
@@ -95,9 +96,9 @@ def embeddings(
     from callsift.cli.terminal import progress_bar
     from callsift.cli.views import archive, imports
 
-    with open_workspace(workspace) as work:
+    with open_workspace(workspace) as opened:
         with progress_bar("Importing") as update:
-            result = work.import_embeddings(
+            result = opened.import_embeddings(
                 path,
                 audio=audio,
                 model=model,
@@ -109,5 +110,5 @@ def embeddings(
                 site_pattern=site_pattern,
                 on_progress=update,
             )
-        imports.embeddings(result)
-        archive.understood(work.sites())
+        imports.show_imported_embeddings(result)
+        archive.show_sites_to_check(opened.sites())

@@ -8,7 +8,7 @@ from callsift.cli import options
 from callsift.cli.options import open_workspace
 from callsift.core.options import BACKEND_PORT, DEFAULT_PLAN, STUDIO_PORT
 
-_FOR_SERVING = ("url", "port", "studio_port", "share", "host", "public_url", "restore_screen")
+_SERVING_OPTIONS = ("url", "port", "studio_port", "share", "host", "public_url", "restore_screen")
 
 
 def label(
@@ -53,13 +53,13 @@ def label(
 ) -> None:
     """Check clips in Label Studio. The same command resumes the same campaign."""
     from callsift.cli import steps
-    from callsift.cli.views.progress import introduction
+    from callsift.cli.views.progress import format_introduction
 
     if not serving:
         options.refuse_typed(
-            context, _FOR_SERVING, "is for serving, so it cannot go with --no-serve"
+            context, _SERVING_OPTIONS, "is for serving, so it cannot go with --no-serve"
         )
-    of_plan: dict[str, Any] = {
+    plan_options: dict[str, Any] = {
         "plan": plan,
         "per": per or (),
         "top": top,
@@ -70,16 +70,16 @@ def label(
         "name": name,
         "annotators": annotators,
         "fraction": fraction,
-        **options.where(site, region, since, until, hours),
+        **options.selection_keywords(site, region, since, until, hours),
     }
-    with open_workspace(workspace, scheduler) as work:
-        names = options.target_names(work, targets, every, group)
+    with open_workspace(workspace, scheduler) as opened:
+        names = options.target_names(opened, targets, every, group)
         if not serving:
-            options.say(introduction(work.plan(*names, **of_plan)))
+            options.say(format_introduction(opened.plan(*names, **plan_options)))
             return
-        session = work.label(
+        session = opened.label(
             *names,
-            **of_plan,
+            **plan_options,
             restore_screen=restore_screen,
             url=url,
             port=port,

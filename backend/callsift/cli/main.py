@@ -88,9 +88,11 @@ def callsift(
 
 
 def main() -> None:
+    """Run the program, and report errors that the user can put right without a traceback."""
     speak_of_flags()
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # Windows would write CSV in a legacy code page
+        # Windows would otherwise write CSV in a legacy code page.
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         app(prog_name="callsift")
     except (CallsiftError, OSError) as error:

@@ -19,10 +19,10 @@ def check(
     """Verify the catalogue and every embedding, and say how to mend what is wrong."""
     from callsift.cli.terminal import say
 
-    with open_workspace(workspace) as work:
-        if mend and (forgotten := work.mend()):
+    with open_workspace(workspace) as opened:
+        if mend and (forgotten := opened.mend()):
             say(f"Forgot {counted(forgotten, 'segment')}. Embed or import their recordings again.")
-        findings = work.check()
+        findings = opened.check()
     for each in findings:
         say(f"{each.problem} {each.remedy}", "red" if each.is_damage else "yellow")
     if any(each.is_damage for each in findings):
@@ -37,8 +37,8 @@ def backup(
     """Copy the workspace. It is safe while people are labelling."""
     from callsift.cli.terminal import say
 
-    with open_workspace(workspace) as work:
-        work.backup(folder)
+    with open_workspace(workspace) as opened:
+        opened.backup(folder)
     say(f"Backed up to {folder}, which is a workspace of its own.")
 
 
@@ -58,8 +58,8 @@ def reembed(
     from callsift.cli.terminal import progress_bar, say
     from callsift.cli.views import archive
 
-    with open_workspace(workspace, scheduler) as work, progress_bar("Embedding") as update:
-        result = work.reembed(
+    with open_workspace(workspace, scheduler) as opened, progress_bar("Embedding") as update:
+        result = opened.reembed(
             folder,
             model=model,
             overlap=overlap,
@@ -69,14 +69,14 @@ def reembed(
             device=device,
             on_progress=update,
         )
-    archive.embedded(result)
+    archive.show_embed_result(result)
     say(f"Use it with --workspace {folder}. The old workspace is unchanged.")
     raise Exit(SOME_UNREADABLE if result.unreadable else 0)
 
 
 def models() -> None:
     """List the encoders, their licences, and whether their weights are on this machine."""
-    from callsift.cli.terminal import is_for_people, print_csv, print_table
+    from callsift.cli.terminal import print_table_or_csv
     from callsift.core.units import SECOND
     from callsift.encoders import BUILT_IN
 
@@ -92,4 +92,4 @@ def models() -> None:
         for each in BUILT_IN.values()
     ]
     columns = ["model", "rate", "seconds", "dimensions", "licence", "present"]
-    (print_table if is_for_people() else print_csv)(columns, rows)
+    print_table_or_csv(columns, rows)

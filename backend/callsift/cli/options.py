@@ -4,14 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Context, Option
-
-if TYPE_CHECKING:
-    pass
-
-from typing import TYPE_CHECKING
-
-from typer import BadParameter
+from typer import Argument, BadParameter, Context, Option
 
 from callsift.core import options
 from callsift.core.option_names import option
@@ -21,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def _workspace(context: Context, given: Path | None) -> Path | None:
-    """--workspace may come before the command's name or after it."""
+    """Return the folder that --workspace gave, whether before the command's name or after it."""
     before: Path | None = context.obj
     return given or before
 
@@ -125,17 +118,24 @@ PublicUrl = Annotated[
 RestoreScreen = Annotated[
     bool, Option("--restore-screen", help="Undo edits to the labelling screen.")
 ]
+Survey = Annotated[
+    str | None, Option(help="The `best` campaign that rates come from, if there are several.")
+]
 
 
-def target_names(work: "Workspace", targets: Targets, every: bool, group: Group) -> list[str]:
+def target_names(workspace: "Workspace", targets: Targets, every: bool, group: Group) -> list[str]:
+    """Return the targets that were named, followed by those that --all or --group selects."""
     if not (targets or every or group):
         raise BadParameter("name a target, or give --all or --group.", param_hint="TARGET")
     if every and group:
         raise BadParameter("give --all or --group, not both.", param_hint="TARGET")
-    return [*(targets or ()), *(work.targets(group) if every or group else ())]
+    return [*(targets or ()), *(workspace.targets(group) if every or group else ())]
 
 
-def where(site: Sites, region: Regions, since: Since, until: Until, hours: Hours) -> dict[str, Any]:
+def selection_keywords(
+    site: Sites, region: Regions, since: Since, until: Until, hours: Hours
+) -> dict[str, Any]:
+    """Return the keywords with which a workspace's methods narrow the archive."""
     return {
         "site": site or (),
         "region": region or (),
@@ -146,6 +146,7 @@ def where(site: Sites, region: Regions, since: Since, until: Until, hours: Hours
 
 
 def open_workspace(folder: Path | None, scheduler: str | None = None) -> "Workspace":
+    """Return the given workspace or the default one, and send the log to the terminal."""
     from callsift.cli.terminal import show_log
     from callsift.workspace import Workspace
 
@@ -154,24 +155,27 @@ def open_workspace(folder: Path | None, scheduler: str | None = None) -> "Worksp
 
 
 def refuse_typed(context: Context, keywords: Iterable[str], reason: str) -> None:
-    """Refuse any of these options that was typed. One from the environment is passed over."""
+    """Refuse any of these options that was typed. One from the environment is passed over.
+
+    `reason` completes a sentence that starts with "it".
+    """
     for keyword in keywords:
         source = context.get_parameter_source(keyword)
         if source and source.name == "COMMANDLINE":
             raise BadParameter(f"it {reason}.", param_hint=option(keyword))
 
 
-Survey = Annotated[
-    str | None, Option(help="The `best` campaign that rates come from, if there are several.")
-]
-
-
 def is_listing(context: Context, workspace: WorkspaceFolder) -> bool:
+    """Return whether a group of commands was run with no subcommand, and so should list.
+
+    It also passes --workspace on, for the subcommand if there is one.
+    """
     context.obj = workspace
     return context.invoked_subcommand is None
 
 
 def say(message: str) -> None:
+    """Print a message. The terminal module is imported only now, so that --help stays fast."""
     from callsift.cli import terminal
 
     terminal.say(message)

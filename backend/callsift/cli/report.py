@@ -31,9 +31,9 @@ def report(
     """Write precision, recall, occupancy and richness as one HTML file."""
     from callsift.cli.terminal import say
 
-    with open_workspace(workspace, scheduler) as work:
-        names = options.target_names(work, targets, every, group)
-        folder = work.report(
+    with open_workspace(workspace, scheduler) as opened:
+        names = options.target_names(opened, targets, every, group)
+        folder = opened.report(
             *names,
             out=out,
             campaign=campaign,

@@ -29,21 +29,21 @@ def run(
     browser: options.Browser = True,
     workspace: options.WorkspaceFolder = None,
 ) -> None:
-    """Embed, add and label, in one command."""
+    """Embed recordings, add an example and start labelling, in one command."""
     from callsift.cli import steps
     from callsift.embedding.examples import excerpts
     from callsift.studio.connection import Connection
 
-    with open_workspace(workspace) as work:
+    with open_workspace(workspace) as opened:
         # What could fail after hours of embedding is tried first.
-        _, framing = work.settings(model, speed=speed)
-        first, *_ = excerpts(target or "unnamed", example, framing)
+        _, framing = opened.settings(model, speed=speed)
+        first_example, *_ = excerpts(target or "unnamed", example, framing)
         Connection(url, port=port, studio_port=studio_port).check()
-        target = target or first.source.stem
-        outcome = steps.embed(
-            work, [folder], jobs=jobs, model=model, timezone=timezone, speed=speed
+        target = target or first_example.source.stem
+        exit_status = steps.embed(
+            opened, [folder], jobs=jobs, model=model, timezone=timezone, speed=speed
         )
-        steps.add(work, target, example)
-        session = work.label(target, metric=metric, url=url, port=port, studio_port=studio_port)
+        steps.add(opened, target, example)
+        session = opened.label(target, metric=metric, url=url, port=port, studio_port=studio_port)
         steps.serve(session, browser)
-    raise Exit(outcome)
+    raise Exit(exit_status)

@@ -8,5 +8,5 @@ def screen(workspace: options.WorkspaceFolder = None) -> None:
     """Print a labelling config for `serve --prelabel`, to paste into a project of your own."""
     from callsift.studio.project import regions_screen
 
-    with open_workspace(workspace) as work:
-        print(regions_screen(work.targets()), end="")
+    with open_workspace(workspace) as opened:
+        print(regions_screen(opened.targets()), end="")

@@ -29,13 +29,12 @@ def search(
     They are ranked by its recogniser once it has labels, and by nearness to its examples before
     that or with --metric.
     """
-    from callsift.cli.views.targets import matches
+    from callsift.cli.views.targets import show_matches
 
-    where = options.where(site, region, since, until, hours)
-    with open_workspace(workspace, scheduler) as work:
-        names = options.target_names(work, targets, every, group)
-        matches(
-            work.search(
-                *names, top=top, metric=metric, round=round, per=",".join(per or ()), **where
-            )
+    selection = options.selection_keywords(site, region, since, until, hours)
+    with open_workspace(workspace, scheduler) as opened:
+        names = options.target_names(opened, targets, every, group)
+        matches = opened.search(
+            *names, top=top, metric=metric, round=round, per=",".join(per or ()), **selection
         )
+        show_matches(matches)

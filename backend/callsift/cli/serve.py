@@ -33,9 +33,9 @@ def serve(
     """Serve every campaign of the workspace at once."""
     from callsift.cli import steps
 
-    with open_workspace(workspace, scheduler) as work:
-        session = work.serve(
-            *campaigns or (),
+    with open_workspace(workspace, scheduler) as opened:
+        session = opened.serve(
+            *(campaigns or ()),
             prelabel=prelabel or (),
             threshold=threshold,
             restore_screen=restore_screen,

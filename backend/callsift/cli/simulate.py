@@ -22,17 +22,16 @@ def simulate(
     workspace: options.WorkspaceFolder = None,
 ) -> None:
     """Try a plan against labels that you already have. Nothing is changed."""
-    from callsift.cli.views.targets import simulated
+    from callsift.cli.views.targets import show_simulation
 
-    with open_workspace(workspace) as work:
-        simulated(
-            work.simulate(
-                target,
-                truth=truth,
-                verdicts=verdicts,
-                plan=plan,
-                noise=noise,
-                seed=seed,
-                metric=metric,
-            )
+    with open_workspace(workspace) as opened:
+        simulated = opened.simulate(
+            target,
+            truth=truth,
+            verdicts=verdicts,
+            plan=plan,
+            noise=noise,
+            seed=seed,
+            metric=metric,
         )
+        show_simulation(simulated)

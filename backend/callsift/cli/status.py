@@ -12,8 +12,8 @@ def status(
     as_json: Annotated[bool, Option("--json", help="For programs.")] = False,
     workspace: options.WorkspaceFolder = None,
 ) -> None:
-    """Say where things stand."""
+    """Summarise the workspace's recordings, targets and campaigns."""
     from callsift.cli.views import progress
 
-    with open_workspace(workspace) as work:
-        progress.status(work.status(), as_json)
+    with open_workspace(workspace) as opened:
+        progress.show_status(opened.status(), as_json)

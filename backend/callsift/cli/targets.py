@@ -18,8 +18,8 @@ def list_targets(context: Context, workspace: options.WorkspaceFolder = None) ->
     if options.is_listing(context, workspace):
         from callsift.cli.views import progress
 
-        with open_workspace(workspace) as work:
-            progress.targets([work.target(name) for name in work.targets()])
+        with open_workspace(workspace) as opened:
+            progress.show_targets([opened.target(name) for name in opened.targets()])
 
 
 @app.command()
@@ -33,16 +33,16 @@ def describe(
     """Set a target's taxon, group or instructions. Empty text clears one."""
     if taxon is None and group is None and instructions is None:
         raise BadParameter("give --taxon, --group or --instructions.")
-    with open_workspace(workspace) as work:
-        work.describe(target, taxon=taxon, group=group, instructions=instructions)
+    with open_workspace(workspace) as opened:
+        opened.describe(target, taxon=taxon, group=group, instructions=instructions)
     options.say(f"Described '{target}'.")
 
 
 @app.command("rename")
 def rename_target(target: str, name: str, workspace: options.WorkspaceFolder = None) -> None:
-    """Its examples, verdicts and campaigns stay with it."""
-    with open_workspace(workspace) as work:
-        work.rename(target, name)
+    """Rename a target. Its examples, verdicts and campaigns stay with it."""
+    with open_workspace(workspace) as opened:
+        opened.rename(target, name)
     options.say(f"'{target}' is now '{name}'.")
 
 
@@ -53,10 +53,11 @@ def remove_target(
     workspace: options.WorkspaceFolder = None,
 ) -> None:
     """Hide a target. Adding an example under its name brings it back, with its verdicts."""
-    with open_workspace(workspace) as work:
-        verdicts = counted(count := work.target(target).verdicts, "verdict")
+    with open_workspace(workspace) as opened:
+        count = opened.target(target).verdicts
+        verdicts = counted(count, "verdict")
         if count and not force:
             raise CallsiftError(f"'{target}' has {verdicts}. To hide it anyway, add --force.")
-        work.remove(target)
+        opened.remove(target)
     kept = f" Its {verdicts} will come back if you add it again." if count else ""
     options.say(f"Removed '{target}'.{kept}")

@@ -1,4 +1,7 @@
-"""Tables on stdout, messages and progress on stderr. Users' text is never markup or a formula."""
+"""Printing tables to stdout, and messages and progress to stderr.
+
+Text that came from users is never treated as markup or as a formula.
+"""
 
 import dataclasses
 import logging
@@ -18,11 +21,15 @@ messages = Console(stderr=True, markup=False, highlight=False, emoji=False)
 
 
 def plain(value: object, style: str = "") -> Text:
-    """File names can hold newlines and escape codes."""
+    """Return a value as text that is safe to print, with "?" for each control character.
+
+    File names can hold newlines and escape codes.
+    """
     return Text(re.sub("[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "?", str(value)), style)
 
 
 def say(message: object, style: str = "") -> None:
+    """Print a message to stderr, in a Rich style such as "yellow"."""
     messages.print(plain(message, style), soft_wrap=not messages.is_terminal)
 
 
@@ -32,19 +39,22 @@ class _Handler(logging.Handler):
 
 
 def show_log() -> None:
+    """Print callsift's log as messages, with warnings in yellow."""
     log = logging.getLogger("callsift")
-    log.handlers, log.propagate = [_Handler()], False
+    log.handlers = [_Handler()]
+    log.propagate = False
     log.setLevel(logging.INFO)
 
 
 def is_for_people() -> bool:
+    """Return whether stdout is a terminal, and not a file or a pipe to another program."""
     return sys.stdout.isatty()
 
 
 def print_table(
     columns: Sequence[str], rows: Iterable[Sequence[object]], console: Console | None = None
 ) -> None:
-    """A column whose name starts with > is set to the right."""
+    """Print a table, to stdout by default. A column whose name starts with ">" is right-aligned."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for column in columns:
         if column.startswith(">"):
@@ -60,8 +70,16 @@ def print_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     spreadsheets.dump(sys.stdout, columns, rows)
 
 
+def print_table_or_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print rows as a table on a terminal, and as CSV anywhere else."""
+    if is_for_people():
+        print_table(columns, rows)
+    else:
+        print_csv(columns, rows)
+
+
 def print_records(kind: type, records: Iterable[object], without: str = "") -> None:
-    """Dataclasses as CSV."""
+    """Print instances of the dataclass `kind` as CSV, leaving out the field named by `without`."""
     columns = [field.name for field in dataclasses.fields(kind) if field.name != without]
     rows = ([getattr(record, column) for column in columns] for record in records)
     print_csv(columns, rows)
@@ -69,7 +87,10 @@ def print_records(kind: type, records: Iterable[object], without: str = "") -> N
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
-    """Yields a function to call with the share done. A log file gets a line for each tenth."""
+    """Show a progress bar, and yield a function to call with the share that is done.
+
+    If stderr is not a terminal, a line is printed for each tenth instead.
+    """
     columns = (
         progress.TextColumn(title),
         progress.BarColumn(),

@@ -1,4 +1,4 @@
-"""Recordings and sites."""
+"""Showing recordings, sites and the result of embedding."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,8 @@ from callsift.embedding.options import EmbedResult
 _MOST_SITES = 100
 
 
-def embedded(result: EmbedResult) -> None:
+def show_embed_result(result: EmbedResult) -> None:
+    """Say what was embedded, and how many files were passed over for each reason."""
     for path, reason in result.unreadable.items():
         say(f"Could not read {path}: {reason}.", "yellow")
     for path, damage in result.damaged.items():
@@ -30,17 +31,17 @@ def embedded(result: EmbedResult) -> None:
     say(" ".join([first, *parts]))
 
 
-def understood(every: Sequence[SiteStatus]) -> None:
-    """So that a wrong guess is seen at once."""
-    if not (held := [site for site in every if site.recordings]):
+def show_sites_to_check(sites: Sequence[SiteStatus]) -> None:
+    """Show the sites and times that were read from the files, so that a wrong guess is seen."""
+    if not (recorded := [site for site in sites if site.recordings]):
         return
     rows = [
         (site.site, site.recordings, f"{site.hours:,.2f}", site.first, site.last, site.timezone)
-        for site in held[:_MOST_SITES]
+        for site in recorded[:_MOST_SITES]
     ]
     print_table(["site", ">recordings", ">hours", "from", "to", "time zone"], rows, messages)
-    if len(held) > _MOST_SITES:
-        say(f"There are {len(held):,} sites in all. `callsift sites` lists them.")
+    if len(recorded) > _MOST_SITES:
+        say(f"There are {len(recorded):,} sites in all. `callsift sites` lists them.")
     say("If the sites are wrong, run this again with --site-pattern or --site.")
     notes = {
         "untimed": "No start time was found for {}, at {}.",
@@ -50,36 +51,59 @@ def understood(every: Sequence[SiteStatus]) -> None:
         "with --timezone.",
     }
     for field, note in notes.items():
-        if names := [site.site for site in held if getattr(site, field)]:
-            count = sum(getattr(site, field) for site in held)
+        if names := [site.site for site in recorded if getattr(site, field)]:
+            count = sum(getattr(site, field) for site in recorded)
             say(note.format(counted(count, "recording"), quoted_list(names)), "yellow")
 
 
-def recordings(every: Sequence[RecordingStatus]) -> None:
+def show_recordings(recordings: Sequence[RecordingStatus]) -> None:
+    """List the recordings, as a table on a terminal and as CSV anywhere else."""
     if not is_for_people():
-        print_records(RecordingStatus, every)
+        print_records(RecordingStatus, recordings)
         return
     rows = (
         (
-            *(each.site, each.file.name, each.start and each.start.isoformat(" ", "seconds")),
-            *(each.duration_s and clock_position(each.duration_s), each.sample_rate, each.segments),
+            each.site,
+            each.file.name,
+            each.start and each.start.isoformat(" ", "seconds"),
+            each.duration_s and clock_position(each.duration_s),
+            each.sample_rate,
+            each.segments,
             each.status,
         )
-        for each in every
+        for each in recordings
     )
     print_table(["site", "file", "start", ">length", ">Hz", ">segments", "status"], rows)
 
 
-def sites(every: Sequence[SiteStatus]) -> None:
+def show_sites(sites: Sequence[SiteStatus]) -> None:
+    """List the sites, as a table on a terminal and as CSV anywhere else."""
     if not is_for_people():
-        print_records(SiteStatus, every)
+        print_records(SiteStatus, sites)
         return
     rows = (
         (
-            *(each.site, each.region, each.latitude, each.longitude, each.timezone),
-            *(each.recordings, f"{each.hours:,.2f}", each.first, each.last),
+            each.site,
+            each.region,
+            each.latitude,
+            each.longitude,
+            each.timezone,
+            each.recordings,
+            f"{each.hours:,.2f}",
+            each.first,
+            each.last,
         )
-        for each in every
+        for each in sites
     )
-    places = ["site", "region", ">latitude", ">longitude", "time zone"]
-    print_table([*places, ">recordings", ">hours", "from", "to"], rows)
+    columns = [
+        "site",
+        "region",
+        ">latitude",
+        ">longitude",
+        "time zone",
+        ">recordings",
+        ">hours",
+        "from",
+        "to",
+    ]
+    print_table(columns, rows)

@@ -1,4 +1,4 @@
-"""What an import did, and what it left."""
+"""Showing what an import took in, and what it left out."""
 
 from collections.abc import Sequence
 
@@ -10,17 +10,19 @@ from callsift.importing.embeddings.importer import ImportedEmbeddings
 from callsift.importing.labels.importer import ImportedLabels
 
 
-def sites(described: Sequence[Site], every: Sequence[SiteStatus]) -> None:
+def show_imported_sites(described: Sequence[Site], all_sites: Sequence[SiteStatus]) -> None:
+    """Count the imported sites, and warn where the table and the recordings do not match."""
     say(f"Imported {counted(len(described), 'site')}.")
-    recorded = {fold(site.site): site.site for site in every if site.recordings}
-    if idle := [site.name for site in described if fold(site.name) not in recorded]:
-        say(f"In the table, but with no recordings yet: {quoted_list(idle)}.", "yellow")
+    recorded = {fold(site.site): site.site for site in all_sites if site.recordings}
+    if unrecorded := [site.name for site in described if fold(site.name) not in recorded]:
+        say(f"In the table, but with no recordings yet: {quoted_list(unrecorded)}.", "yellow")
     named = {fold(site.name) for site in described}
     if absent := [name for key, name in recorded.items() if key not in named]:
         say(f"With recordings, but not in the table: {quoted_list(absent)}.", "yellow")
 
 
-def targets(described: list[str], unmatched: list[str]) -> None:
+def show_imported_targets(described: list[str], unmatched: list[str]) -> None:
+    """Count the targets that were described, and list the names that match no target."""
     say(f"Described {counted(len(described), 'target')}.")
     if unmatched:
         say(
@@ -29,7 +31,8 @@ def targets(described: list[str], unmatched: list[str]) -> None:
         )
 
 
-def labels(result: ImportedLabels) -> None:
+def show_imported_labels(result: ImportedLabels) -> None:
+    """Count the imported verdicts, and say why any rows were left out."""
     total = result.positives + result.negatives + result.unsure
     unsure = f", {result.unsure:,} unsure" if result.unsure else ""
     say(
@@ -54,7 +57,8 @@ def labels(result: ImportedLabels) -> None:
         say(f"On recordings that are not embedded: {counted(result.missing, 'row')}.", "yellow")
 
 
-def embeddings(result: ImportedEmbeddings) -> None:
+def show_imported_embeddings(result: ImportedEmbeddings) -> None:
+    """Count the imported segments, those left out, and the recordings that have no audio."""
     segments = counted(result.segments, "segment")
     say(f"Imported {segments} of {counted(result.recordings, 'recording')}.")
     if result.already:

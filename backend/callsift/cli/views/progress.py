@@ -1,4 +1,4 @@
-"""How far the work is."""
+"""Showing how far the targets, campaigns and annotators have got."""
 
 import dataclasses
 import json
@@ -14,74 +14,86 @@ if TYPE_CHECKING:
     from callsift.studio.session import Session
 
 
-def status(state: "Status", as_json: bool) -> None:
+def show_status(status: "Status", as_json: bool) -> None:
+    """Summarise the workspace, its targets, its campaigns and how well annotators agree."""
     if as_json:
-        print(json.dumps(dataclasses.asdict(state), indent=2))
+        print(json.dumps(dataclasses.asdict(status), indent=2))
         return
     say(
-        f"{state.workspace}: {counted(state.recordings, 'recording')}, {state.hours:,.2f} hours, "
-        f"{counted(state.segments, 'segment')}, embedded by {state.encoder}."
+        f"{status.workspace}: {counted(status.recordings, 'recording')}, "
+        f"{status.hours:,.2f} hours, {counted(status.segments, 'segment')}, "
+        f"embedded by {status.encoder}."
     )
-    targets(state.targets)
-    for each in state.campaigns:
+    show_targets(status.targets)
+    for each in status.campaigns:
         say(f"{_title(each)}: {_summary(each)}.")
-    if state.agreement.pairs:
+    if status.agreement.pairs:
         say(
-            f"Agreement over {counted(state.agreement.pairs, 'pair')} of verdicts: "
-            f"{_percent(state.agreement.positive)} on positives, "
-            f"{_percent(state.agreement.negative)} on negatives."
+            f"Agreement over {counted(status.agreement.pairs, 'pair')} of verdicts: "
+            f"{_percent(status.agreement.positive)} on positives, "
+            f"{_percent(status.agreement.negative)} on negatives."
         )
 
 
-def targets(every: "Sequence[TargetStatus]") -> None:
+def show_targets(targets: "Sequence[TargetStatus]") -> None:
+    """List the targets. On a terminal, most columns are left out if they are empty."""
     from callsift.learning.status import TargetStatus
 
-    if not every:
+    if not targets:
         say("There are no targets yet. Add one with: callsift add TARGET EXAMPLE")
     elif is_for_people():
-        fields = [f.name for f in dataclasses.fields(TargetStatus)]
+        fields = [field.name for field in dataclasses.fields(TargetStatus)]
         shown = [
-            n for n in fields if n in ("verdicts", "round") or any(getattr(t, n) for t in every)
+            name
+            for name in fields
+            if name in ("verdicts", "round") or any(getattr(target, name) for target in targets)
         ]
-        texts = {"name": "target", "taxon": "taxon", "group": "group"}
-        columns = [texts.get(name, f">{name.replace('_', ' ')}") for name in shown]
-        print_table(columns, ([getattr(target, name) for name in shown] for target in every))
+        text_columns = {"name": "target", "taxon": "taxon", "group": "group"}
+        columns = [text_columns.get(name, f">{name.replace('_', ' ')}") for name in shown]
+        print_table(columns, ([getattr(target, name) for name in shown] for target in targets))
     else:
-        print_records(TargetStatus, every)
+        print_records(TargetStatus, targets)
 
 
-def campaigns(every: "Sequence[CampaignStatus]") -> None:
+def show_campaigns(campaigns: "Sequence[CampaignStatus]") -> None:
+    """List the campaigns, as a table on a terminal and as CSV anywhere else."""
     from callsift.learning.status import CampaignStatus
 
     if not is_for_people():
-        print_records(CampaignStatus, every)
+        print_records(CampaignStatus, campaigns)
         return
     rows = (
         (each.name, each.plan, _subject(each.targets), each.options, _summary(each))
-        for each in every
+        for each in campaigns
     )
     print_table(["campaign", "plan", "targets", "options", "progress"], rows)
 
 
-def annotators(every: "Sequence[AnnotatorStatus]") -> None:
+def show_annotators(annotators: "Sequence[AnnotatorStatus]") -> None:
+    """List the annotators, as a table on a terminal and as CSV anywhere else."""
     from callsift.learning.status import AnnotatorStatus
 
     if not is_for_people():
-        print_records(AnnotatorStatus, every)
+        print_records(AnnotatorStatus, annotators)
         return
     rows = (
         (
-            each.name + " (left out)" * each.left_out,
-            *(each.verdicts, each.positives, each.minutes, each.pairs),
-            *(_percent(each.positive_agreement), _percent(each.negative_agreement)),
+            f"{each.name} (left out)" if each.left_out else each.name,
+            each.verdicts,
+            each.positives,
+            each.minutes,
+            each.pairs,
+            _percent(each.positive_agreement),
+            _percent(each.negative_agreement),
         )
-        for each in every
+        for each in annotators
     )
     counts = [">verdicts", ">positives", ">minutes", ">pairs"]
     print_table(["annotator", *counts, ">agree on yes", ">agree on no"], rows)
 
 
-def introduction(campaign: "CampaignStatus") -> str:
+def format_introduction(campaign: "CampaignStatus") -> str:
+    """Return the message that says where a campaign stands as it is created or resumed."""
     if not _plan_of(campaign).is_frozen:
         return f"{_title(campaign)}: {campaign.summary}."
     total = campaign.total or 0
@@ -91,9 +103,13 @@ def introduction(campaign: "CampaignStatus") -> str:
     )
 
 
-def directions(session: "Session") -> None:
-    for live in session.campaigns:
-        say(f"Label {f'{live.name} ' * (len(session.campaigns) > 1)}at {live.url}", "bold")
+def show_directions(session: "Session") -> None:
+    """Say where to label, how to log in, how colleagues join and where the reports are."""
+    for campaign in session.campaigns:
+        if len(session.campaigns) > 1:
+            say(f"Label {campaign.name} at {campaign.url}", "bold")
+        else:
+            say(f"Label at {campaign.url}", "bold")
     if not session.campaigns:
         say(f"Pre-labelling for {session.server}", "bold")
     if session.login:
@@ -102,16 +118,18 @@ def directions(session: "Session") -> None:
     if session.invitation:
         say(f"Colleagues sign up at {session.invitation}", "bold")
         say("  Anyone with that link can join, and can then delete projects in Label Studio.")
-    for live in session.campaigns:
-        say(f"Report on {live.name}: {live.report_url}")
+    for campaign in session.campaigns:
+        say(f"Report on {campaign.name}: {campaign.report_url}")
     say("Leave this running while you label. Ctrl-C stops it; the same command resumes.")
 
 
-def tally(campaign: "CampaignStatus", its: "Sequence[TargetStatus]") -> str:
-    verdicts, positives = sum(each.verdicts for each in its), sum(each.positives for each in its)
+def format_tally(campaign: "CampaignStatus", targets: "Sequence[TargetStatus]") -> str:
+    """Return one line with a campaign's progress, and its targets' verdicts and positives."""
+    verdicts = sum(each.verdicts for each in targets)
+    positives = sum(each.positives for each in targets)
     counts = [counted(verdicts, "verdict"), counted(positives, "positive")]
     if _plan_of(campaign).adapts:
-        counts.append(f"round {max(each.round for each in its)}")
+        counts.append(f"round {max(each.round for each in targets)}")
     return (
         f"{_subject(campaign.targets)}: {', '.join(counts)} ({campaign.name}: {_summary(campaign)})"
     )
@@ -133,8 +151,11 @@ def _subject(names: Sequence[str]) -> str:
 
 
 def _summary(campaign: "CampaignStatus") -> str:
-    is_over = campaign.finished and campaign.total is not None
-    return campaign.summary + ("; closed" if campaign.closed else "; finished" * is_over)
+    if campaign.closed:
+        return f"{campaign.summary}; closed"
+    if campaign.finished and campaign.total is not None:
+        return f"{campaign.summary}; finished"
+    return campaign.summary
 
 
 def _percent(share: float | None) -> str:
