@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 def eventually(look: Callable[[], T | None], seconds: float = 60) -> T:
-    """What `look` returns, once that is something."""
+    """Call `look` until it returns something truthy, and return that, or time out."""
     deadline = time.monotonic() + seconds
     while not (found := look()):
         if time.monotonic() > deadline:
@@ -24,13 +24,15 @@ def eventually(look: Callable[[], T | None], seconds: float = 60) -> T:
 
 
 class Annotator:
+    """A script that opens and answers the tasks of one Label Studio project."""
+
     def __init__(self, client: Client, project: int) -> None:
         self.client = client
         self.project = project
         self._browser = httpx.Client(trust_env=False)
 
     def offered(self) -> Json | None:
-        """The next task, opened; or nothing, if the queue is dry."""
+        """Open the next task and fetch its picture and audio. Return None if the queue is empty."""
         try:
             task: Json = self.client.get(f"projects/{self.project}/next/")
         except StudioError as error:
@@ -42,25 +44,28 @@ class Annotator:
         return task
 
     def open_next(self) -> Json:
+        """Wait until a task is offered, and return it."""
         return eventually(self.offered)
 
     def answer(self, task: Json, verdict: str, **fields: Any) -> int:
-        """Returns the annotation's id."""
+        """Submit a verdict with any further annotation fields, and return the annotation's id."""
         body = {"result": result(verdict), **fields}
         return int(self.client.send("POST", f"tasks/{task['id']}/annotations/", body)["id"])
 
     def tasks(self) -> list[Json]:
+        """Return the project's tasks, the oldest first."""
         reply = self.client.get("tasks/", project=self.project, page_size=10_000)
         return sorted(reply["tasks"], key=lambda task: task["id"])
 
 
 def result(verdict: str) -> list[Json]:
+    """Return the annotation result that the labelling screen sends for a verdict."""
     choice = {"choices": [verdict]}
     return [{"from_name": "verdict", "to_name": "audio", "type": "choices", "value": choice}]
 
 
 def join(server: Client, email: str) -> Client:
-    """Sign up with the server's invitation link, as a colleague would."""
+    """Sign up with the server's invitation link, as a colleague would, and return their client."""
     link = urljoin(server.url, server.get("invite")["invite_url"])
     with httpx.Client(trust_env=False) as browser:
         browser.get(link)

@@ -17,10 +17,13 @@ from callsift.store import campaigns, recordings
 from callsift.store.archive import Archive
 from callsift.store.catalogue import Catalogue
 
-Judge = Callable[[str, Path, float, float], str]  # target, file, start and end, to a verdict
+# A judge takes a target's name, a file, and a start and an end in seconds, and returns a verdict.
+Judge = Callable[[str, Path, float, float], str]
 
 
 class Asked(NamedTuple):
+    """A segment that a campaign asked about, and the verdict that it was given."""
+
     target: str
     site: str
     file: Path
@@ -30,7 +33,10 @@ class Asked(NamedTuple):
 
 @cache
 def truth_of(table: Path, label: str) -> Callable[[Path | str, float, float], bool]:
-    """A function that says whether a stretch of a file holds the label, by a truth table."""
+    """Return a function that says whether a stretch of a file holds a label, by a truth table.
+
+    A stretch holds an event if they overlap by half a second, or by half of a shorter event.
+    """
     events: dict[str, list[tuple[float, float]]] = {}
     for row in csv.DictReader(table.read_text("utf-8").splitlines()):
         if row["label"] == label:
@@ -47,6 +53,8 @@ def truth_of(table: Path, label: str) -> Callable[[Path | str, float, float], bo
 
 
 def by_truth(table: Path) -> Judge:
+    """Return a judge that answers from a truth table, and is never wrong or unsure."""
+
     def judge(target: str, file: Path, start_s: float, end_s: float) -> str:
         return "positive" if truth_of(table, target)(file, start_s, end_s) else "negative"
 
@@ -66,8 +74,10 @@ def answer(
     with closing(Catalogue.open(workspace.path)) as catalogue:
 
         def listen(question: Question) -> Answer:
-            target, (number, start_us, end_us) = question.target.name, question.segment
-            source, start_s = recordings.get(catalogue, number), start_us / SECOND
+            target = question.target.name
+            recording, start_us, end_us = question.segment
+            source = recordings.get(catalogue, recording)
+            start_s = start_us / SECOND
             verdict = judge(target, source.path, start_s, end_us / SECOND)
             asked.append(Asked(target, source.site.name, source.path, start_s, verdict))
             return Answer(verdict)

@@ -1,4 +1,4 @@
-"""The demo's survey, answered by script from its known truth, and the report in docs/."""
+"""Answer the demo's survey by script from its known truth, and write the report in docs/."""
 
 import csv
 import shutil
@@ -18,14 +18,15 @@ PICTURED = ("audit-precision-recall", "map")
 
 
 def add_others(workspace: Workspace, survey: Survey) -> None:
-    """Each from the first segment that holds it and nothing else."""
-    slots: dict[tuple[str, int], list[str]] = {}
+    """Add the demo's other sounds as targets, each from the first segment that holds it alone."""
+    labels_by_segment: dict[tuple[str, int], list[str]] = {}
     for row in csv.DictReader(survey.truth.read_text("utf-8").splitlines()):
-        slots.setdefault((row["file"], int(float(row["start_s"]) // 3 * 3)), []).append(
-            row["label"]
-        )
+        segment_start = int(float(row["start_s"]) // 3 * 3)
+        labels_by_segment.setdefault((row["file"], segment_start), []).append(row["label"])
     for name, group in OTHERS.items():
-        file, start = next(place for place, labels in slots.items() if labels == [name])
+        file, start = next(
+            segment for segment, labels in labels_by_segment.items() if labels == [name]
+        )
         workspace.add(name, f"{survey.folder / file}@{start}")
         workspace.describe(name, group=group)
     workspace.describe(TARGET, group="birds")
@@ -49,10 +50,10 @@ def main() -> None:
             workspace.report(TARGET, out=folder / "report.html")
         shutil.copy(folder / "report.html", ROOT / "docs" / "demo-report.html")
         parts = [Image.open(folder / f"report_files/{TARGET}-{name}.png") for name in PICTURED]
-        sheet = Image.new("RGB", (parts[0].width, sum(part.height for part in parts)))
-        for place, part in enumerate(parts):
-            sheet.paste(part, (0, sum(above.height for above in parts[:place])))
-        sheet.reduce(2).save(ROOT / "docs" / "report.png", optimize=True)
+        picture = Image.new("RGB", (parts[0].width, sum(part.height for part in parts)))
+        for index, part in enumerate(parts):
+            picture.paste(part, (0, sum(above.height for above in parts[:index])))
+        picture.reduce(2).save(ROOT / "docs" / "report.png", optimize=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Writes tests/stored/format-N: a small workspace that every later release must open whole."""
+"""Write tests/stored/format-N, a small workspace that every later release must open whole."""
 
 import csv
 import json
@@ -19,7 +19,7 @@ from scripts.start import ROOT
 
 def main() -> None:
     stored = ROOT / "tests" / "stored" / f"format-{FORMAT_VERSION}"
-    stored.mkdir(parents=True)  # one that exists is a record, and is never made again
+    stored.mkdir(parents=True)  # One that exists is a record, and is never made again.
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch).resolve()
         with Workspace(folder / "workspace") as workspace:
@@ -47,6 +47,7 @@ def main() -> None:
 
 
 def fill(workspace: Workspace, folder: Path) -> None:
+    """Give a workspace recordings of noise, two targets, and verdicts from five campaigns."""
     rng = np.random.default_rng(0)
     for name in (
         "dam/20240301_220000",
@@ -55,7 +56,8 @@ def fill(workspace: Workspace, folder: Path) -> None:
         "owl",
         "frog",
     ):
-        (path := folder / f"{name}.wav").parent.mkdir(exist_ok=True)
+        path = folder / f"{name}.wav"
+        path.parent.mkdir(exist_ok=True)
         with wave.open(str(path), "wb") as file:
             file.setparams((1, 2, 8000, 0, "NONE", ""))
             file.writeframes(rng.bytes(2 * 8000 * 60 if "/" in name else 2000))
@@ -82,11 +84,14 @@ def fill(workspace: Workspace, folder: Path) -> None:
 
 
 def contents(workspace: Workspace, scratch: Path) -> dict[str, object]:
-    """What must last, by way of the public API, and in terms that do not depend on the machine."""
+    """Return what must last across releases, in terms that do not depend on the machine.
+
+    It reads only through the public API, and writes an export into `scratch`.
+    """
     names = workspace.targets()
     workspace.export("labels", *names, out=scratch / "labels.csv")
     verdicts = csv.DictReader((scratch / "labels.csv").read_text("utf-8").splitlines())
-    said = (
+    columns = (
         "start_s",
         "end_s",
         "label",
@@ -96,19 +101,28 @@ def contents(workspace: Workspace, scratch: Path) -> dict[str, object]:
         "left_out",
         "sha256",
     )
-    state = workspace.status()
+    status = workspace.status()
     return {
         "recordings": [
-            f"{r.site} {r.start} {r.duration_s} {r.segments}" for r in workspace.recordings()
+            f"{each.site} {each.start} {each.duration_s} {each.segments}"
+            for each in workspace.recordings()
         ],
-        "targets": [f"{t.name} {t.taxon} {t.group} {t.verdicts}" for t in state.targets],
+        "targets": [
+            f"{each.name} {each.taxon} {each.group} {each.verdicts}" for each in status.targets
+        ],
         "examples": [each.name for name in names for each in workspace.examples(name)],
-        "verdicts": [" ".join(row[column][:12] for column in said) for row in verdicts],
-        "campaigns": [f"{c.name} {c.plan} {c.targets} {c.done} {c.total}" for c in state.campaigns],
-        "nearest": [
-            f"{m.site} {m.time}" for m in workspace.search("owl", top=5, metric="euclidean")
+        "verdicts": [" ".join(row[column][:12] for column in columns) for row in verdicts],
+        "campaigns": [
+            f"{each.name} {each.plan} {each.targets} {each.done} {each.total}"
+            for each in status.campaigns
         ],
-        "round 3": [f"{m.site} {m.time}" for m in workspace.search("owl", top=5, round=3)],
+        "nearest": [
+            f"{match.site} {match.time}"
+            for match in workspace.search("owl", top=5, metric="euclidean")
+        ],
+        "round 3": [
+            f"{match.site} {match.time}" for match in workspace.search("owl", top=5, round=3)
+        ],
     }
 
 

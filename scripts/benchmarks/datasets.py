@@ -20,7 +20,8 @@ from scripts.answering import truth_of
 from scripts.start import ROOT
 
 NAMES = ("danum", "nips4bplus", "powdermill")
-RARE = "rare"  # danum's argus and hornbills, among hours that are mixed from its other clips
+# This set has danum's argus and hornbills, among hours that are mixed from its other clips.
+RARE = "rare"
 REFERENCE = Path(os.environ.get("CALLSIFT_TEST_DATA", ROOT.parent / "shared")).resolve()
 
 _NOT_CALLS = ("noise", "Unknown", "Human", "")
@@ -31,7 +32,18 @@ _DANUM_RATE = 16_000
 
 @dataclass(frozen=True)
 class Data:
-    """Each array has a row for each segment."""
+    """An embedded data set and its labels. Each array has a row for each segment.
+
+    Attributes:
+        name: One of `NAMES`, or `RARE`.
+        catalogue: The catalogue of the workspace that it is embedded in.
+        archive: All of its segments.
+        ids: The segments' ids.
+        embeddings: Their embeddings, of shape (segments, dimensions).
+        files: The id of each segment's file.
+        groups: Each segment's group. Files that were cut from one recording share a group.
+        truth: For each class, whether each segment holds it.
+    """
 
     name: str
     catalogue: Catalogue
@@ -39,7 +51,7 @@ class Data:
     ids: Integers
     embeddings: Floats
     files: Integers
-    groups: Integers  # Files that were cut from one recording share a group.
+    groups: Integers
     truth: dict[str, NDArray[np.bool]]
 
 
@@ -57,7 +69,8 @@ def load(name: str) -> Data:
     catalogue = Catalogue.open(path)
     archive = Archive(catalogue)
     ids = archive.pool.at(np.arange(archive.pool.size))
-    segments, paths = archive.segments(ids), {r.id: r.path for r in recordings.every(catalogue)}
+    segments = archive.segments(ids)
+    paths = {each.id: each.path for each in recordings.every(catalogue)}
     places = [
         (paths[number], start_us / SECOND, end_us / SECOND) for number, start_us, end_us in segments
     ]
@@ -73,7 +86,7 @@ def load(name: str) -> Data:
         files=np.array([segment.recording for segment in segments]),
         groups=np.unique(groups, return_inverse=True)[1],
         truth={
-            label: np.array([truth_of(folder / "labels.csv", label)(*p) for p in places])
+            label: np.array([truth_of(folder / "labels.csv", label)(*place) for place in places])
             for label in (_RARE_CALLS if name == RARE else labels)
         },
     )
@@ -81,7 +94,8 @@ def load(name: str) -> Data:
 
 def _mix_background(danum: Path, folder: Path) -> Path:
     """Write hours in which each segment is the sum of two random cuts without a rare call."""
-    rng, length = np.random.default_rng(0), 3 * _DANUM_RATE
+    rng = np.random.default_rng(0)
+    length = 3 * _DANUM_RATE
     others = (row for row in _rows(danum / "labels.csv") if row["label"] not in _RARE_CALLS)
     sounds = (read(danum / row["file"], 0, HOUR).samples for row in others)
     clips = [samples for samples in sounds if len(samples) >= length]

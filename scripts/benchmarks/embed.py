@@ -1,4 +1,4 @@
-"""Embedding archives of several shapes, beside `birdnet` 1.3.1; and how soon --help answers."""
+"""Time embedding archives of several shapes, beside `birdnet` 1.3.1, and time --help."""
 
 import shutil
 import statistics
@@ -36,14 +36,14 @@ def main() -> None:
     parser.add_argument("--long", action="store_true", help="also a 12-hour file (4 GB of disk)")
     arguments = parser.parse_args()
     python = peer("birdnet==1.3.1")
-    BIRDNET.load()  # compiled once, as for every run but a user's first
+    BIRDNET.load()  # This compiles the model, which only a user's first run has to wait for.
 
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         program, weights, labels = (folder / name for name in ("p.py", "w.tflite", "labels.txt"))
         program.write_text(PEER_PROGRAM)
         weights.write_bytes(fetch(WEIGHTS))
-        labels.write_text("\n".join(f"class{n}_Class {n}" for n in range(6522)))
+        labels.write_text("\n".join(f"class{number}_Class {number}" for number in range(6522)))
 
         cases = {
             "1 h of 48 kHz WAV": (write_recording(folder / "hour.wav", 60), 1200),
@@ -61,7 +61,7 @@ def main() -> None:
                 for _ in range(arguments.repeats if segments == 1200 else 1)
             ]
             ours, exact, theirs = (
-                sorted(costs, key=lambda c: c.seconds)[len(runs) // 2]
+                sorted(costs, key=lambda cost: cost.seconds)[len(runs) // 2]
                 for costs in zip(*runs, strict=True)
             )
             ratios = f"{theirs.seconds / ours.seconds:.1f}, {theirs.seconds / exact.seconds:.1f}"
@@ -73,15 +73,17 @@ def main() -> None:
             cost = embed(write_recording(folder / "long.wav", 720), 14_400)
             print(f"| one 12 h WAV | {cost} | | | | {cost.cores:.2f} |")
 
-    helps = timeit.repeat(
+    help_seconds = timeit.repeat(
         lambda: subprocess.run([CALLSIFT, "--help"], capture_output=True, check=True), number=1
     )
-    print(f"callsift --help: median {statistics.median(helps):.2f} s")
+    print(f"callsift --help: median {statistics.median(help_seconds):.2f} s")
 
 
 def embed(audio: Path, segments: int, *, float32: bool = False) -> Cost:
+    """Measure `callsift embed` in a new workspace, and check that it made this many segments."""
     folder = audio.with_name("workspace")
-    cost = measure(CALLSIFT, "embed", audio, "--workspace", folder, CALLSIFT_FLOAT32="1" * float32)
+    switch = "1" if float32 else ""
+    cost = measure(CALLSIFT, "embed", audio, "--workspace", folder, CALLSIFT_FLOAT32=switch)
     with Workspace(folder) as workspace:
         assert workspace.status().segments == segments
     shutil.rmtree(folder)
@@ -89,6 +91,7 @@ def embed(audio: Path, segments: int, *, float32: bool = False) -> Cost:
 
 
 def as_flac(source: Path) -> Path:
+    """Write a 22.05 kHz FLAC copy beside a recording, and return its path."""
     with av.open(source) as original, av.open(source.with_suffix(".flac"), "w") as copy:
         stream = copy.add_stream("flac", 22_050, layout="mono")
         assert isinstance(stream, av.AudioStream)
@@ -98,7 +101,9 @@ def as_flac(source: Path) -> Path:
 
 
 def short_files(source: Path, count: int) -> Path:
-    (folder := source.with_name("short")).mkdir()
+    """Cut overlapping 10 s files from a 48 kHz recording, and return their folder."""
+    folder = source.with_name("short")
+    folder.mkdir()
     with wave.open(str(source)) as original:
         for number in range(count):
             original.setpos(number * 80_000)

@@ -16,7 +16,8 @@ from scripts.benchmarks.measuring import begin
 
 def main() -> None:
     begin(__doc__).parse_args()
-    framing, default = BIRDNET.framing(), BIRDNET.load()
+    framing = BIRDNET.framing()
+    default = BIRDNET.load()
     reference = runtimes.tflite(fetch(WEIGHTS), 545, framing.samples)
     os.environ["CALLSIFT_FLOAT32"] = "1"
     encoders = default, BIRDNET.load()
@@ -24,10 +25,10 @@ def main() -> None:
         cosines = []
         for path in sorted((REFERENCE / "data" / name / "audio").rglob("*.*")):
             with open_audio(path) as audio:
-                for samples in (
-                    each.samples for each in cut(audio, framing) if each.samples is not None
-                ):
-                    whole = padded(samples, framing.samples)
+                for segment in cut(audio, framing):
+                    if segment.samples is None:
+                        continue
+                    whole = padded(segment.samples, framing.samples)
                     exact = unit_length(reference(whole))
                     cosines.append([unit_length(encode(whole)) @ exact for encode in encoders])
         lowest = np.min(cosines, axis=0)

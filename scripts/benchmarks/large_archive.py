@@ -1,5 +1,6 @@
 """An archive of any size, generated from the embeddings of real audio."""
 
+import math
 import shutil
 from contextlib import closing
 from datetime import datetime, timedelta
@@ -19,40 +20,48 @@ from scripts.benchmarks.datasets import NAMES, load
 from scripts.benchmarks.measuring import write_recording
 
 TARGET = "gibbon_female"
-AN_HOUR = 1200
+AN_HOUR = 1200  # An hour has this many segments.
 SITES = 20
-_CALLS_A_MILLION = 200
+_CALLS_PER_MILLION = 200
 
 
 def generate(folder: Path, segments: int) -> None:
-    """Hour-long recordings at 20 sites. Each segment is a blend of three real ones."""
+    """Write a workspace of hour-long recordings at 20 sites, unless it is already there.
+
+    Each segment's embedding is a blend of three real ones.
+    """
     if (folder / "done").exists():
         return
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     if shutil.disk_usage(folder).free < 1.5 * 1100 * segments:
         raise SystemExit(f"{segments:,} segments need {1.5 * 1100 * segments / 1e9:.0f} GB free.")
-    danum, rng = load("danum"), np.random.default_rng(0)
+    danum = load("danum")
+    rng = np.random.default_rng(0)
     calls = danum.embeddings[danum.truth[TARGET]]
     others = np.vstack(
-        [danum.embeddings[~danum.truth[TARGET]], *(load(n).embeddings for n in NAMES[1:])]
+        [danum.embeddings[~danum.truth[TARGET]], *(load(name).embeddings for name in NAMES[1:])]
     )
-    audio = write_recording(folder / "hour.wav", 60)  # every recording plays this
+    audio = write_recording(folder / "hour.wav", 60)  # Every recording plays this audio.
     Catalogue.create(folder / "workspace", BIRDNET, BIRDNET.framing())
     with (
         closing(Catalogue.open(folder / "workspace")) as catalogue,
         shards.writing(catalogue) as writer,
     ):
-        for number in range(-(-segments // AN_HOUR)):
-            site, start = (
-                f"site{number % SITES}",
-                datetime(2024, 1, 1) + timedelta(hours=number // SITES),
+        for number in range(math.ceil(segments / AN_HOUR)):
+            site = f"site{number % SITES}"
+            start = datetime(2024, 1, 1) + timedelta(hours=number // SITES)
+            path = folder / f"{site}_{start:%Y%m%d_%H%M%S}.wav"
+            path.hardlink_to(audio)
+            probed = ProbedFile(
+                path=path,
+                stamp=FileStamp.of(path),
+                partial_hash=f"{number:032}",
+                fingerprint=f"{number:064}",
+                sample_rate=48_000,
+                start=start,
             )
-            (path := folder / f"{site}_{start:%Y%m%d_%H%M%S}.wav").hardlink_to(audio)
-            seen = ProbedFile(
-                path, FileStamp.of(path), f"{number:032}", f"{number:064}", 48_000, start
-            )
-            recording = files.register(catalogue, seen, site, RecordingRole.ARCHIVE).id
+            recording = files.register(catalogue, probed, site, RecordingRole.ARCHIVE).id
             parts = [others[rng.integers(len(others), size=AN_HOUR)] for _ in range(3)]
             for row in call_numbers(recording):
                 parts[0][row] = calls[rng.integers(len(calls))]
@@ -60,7 +69,12 @@ def generate(folder: Path, segments: int) -> None:
             blend = np.einsum("prv,rp->rv", parts, shares)
             writer.add(
                 EmbeddedBatch(
-                    recording, [*range(AN_HOUR)], blend, [(0, IDS_A_RECORDING)], HOUR, True
+                    recording=recording,
+                    numbers=list(range(AN_HOUR)),
+                    embeddings=blend,
+                    covered=[(0, IDS_A_RECORDING)],
+                    duration_us=HOUR,
+                    complete=True,
                 )
             )
         sound = Sound(rng.normal(size=48_000).astype(np.float32), 48_000)
@@ -69,6 +83,6 @@ def generate(folder: Path, segments: int) -> None:
 
 
 def call_numbers(recording: int) -> list[int]:
-    """Which of a recording's segments hold the target."""
+    """Return the numbers of a recording's segments that hold the target."""
     chances = np.random.default_rng(recording).random(AN_HOUR)
-    return list(np.flatnonzero(chances < _CALLS_A_MILLION / 1e6).tolist())
+    return list(np.flatnonzero(chances < _CALLS_PER_MILLION / 1e6).tolist())

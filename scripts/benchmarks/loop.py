@@ -14,7 +14,7 @@ from scripts.annotator import Annotator
 from scripts.benchmarks.measuring import begin, write_recording
 from scripts.ports import free_port
 
-SEEDED = 5  # these verdicts use up the seeds, so no task need follow them
+SEEDED = 5  # The first verdicts use up the seeds, so no new task need follow them.
 
 
 def main() -> None:
@@ -37,20 +37,31 @@ def main() -> None:
 
 
 def label(annotator: Annotator, verdicts: int, is_call: Callable[[Json], bool]) -> None:
+    """Give a verdict a second, and print how long each took to produce a re-ranked task.
+
+    Args:
+        annotator: Answers the tasks.
+        verdicts: How many verdicts to time, after the first `SEEDED`.
+        is_call: Says from a task's data whether to answer positive.
+    """
     submitted = {}
     task = annotator.open_next()
     for round_number in range(1, SEEDED + verdicts + 1):
         submitted[round_number] = time.time()
         annotator.answer(task, "positive" if is_call(task["data"]) else "negative")
         task = annotator.open_next()
-        time.sleep(1)  # listening
+        time.sleep(1)  # This stands for the time spent listening.
     queued = [
         (each["data"]["round"], datetime.fromisoformat(each["created_at"]).timestamp())
         for each in annotator.tasks()
     ]
     delays = [
-        min((at for made_in, at in queued if made_in >= number), default=float("inf")) - moment
-        for number, moment in submitted.items()
+        min(
+            (created for task_round, created in queued if task_round >= number),
+            default=float("inf"),
+        )
+        - submitted_at
+        for number, submitted_at in submitted.items()
         if number > SEEDED
     ]
     print(

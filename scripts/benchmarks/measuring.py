@@ -23,17 +23,29 @@ CALLSIFT = Path(sys.executable).with_name("callsift")
 
 @dataclass(frozen=True)
 class Cost:
+    """The time and memory that a command took.
+
+    Attributes:
+        seconds: The time from its start to its end.
+        megabytes: The peak resident memory of the process and its children, summed.
+        private_megabytes: The same peak, without mapped files.
+        cores: The mean number of cores that the process itself kept busy.
+    """
+
     seconds: float
-    megabytes: float  # the peak resident memory of the process and its children, summed
-    private_megabytes: float  # the same, less mapped files
-    cores: float  # kept busy by the process itself
+    megabytes: float
+    private_megabytes: float
+    cores: float
 
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s, {self.megabytes:,.0f} MB"
 
 
 def measure(*command: str | Path, **environment: str) -> Cost:
-    started, peak, private, before = time.perf_counter(), 0, 0, os.times()
+    """Run a command silently, with any extra environment variables, and return its cost."""
+    started = time.perf_counter()
+    before = os.times()
+    peak = private = 0
     quiet = subprocess.DEVNULL
     process = subprocess.Popen(command, stdout=quiet, stderr=quiet, env=os.environ | environment)
     with ThreadPoolExecutor(1) as waiter:
@@ -46,18 +58,29 @@ def measure(*command: str | Path, **environment: str) -> Cost:
                 private = max(private, sum(each.rss - getattr(each, "shared", 0) for each in usage))
     if process.returncode:
         raise SystemExit(f"This failed: {' '.join(map(str, command))}")
-    seconds, busy = ended.result()[1] - started, sum(os.times()[2:4]) - sum(before[2:4])
-    return Cost(seconds, peak / 1e6, private / 1e6, busy / seconds)
+    _, finished = ended.result()
+    seconds = finished - started
+    after = os.times()
+    busy = (after.children_user + after.children_system) - (
+        before.children_user + before.children_system
+    )
+    return Cost(
+        seconds=seconds, megabytes=peak / 1e6, private_megabytes=private / 1e6, cores=busy / seconds
+    )
 
 
 def begin(description: str | None) -> argparse.ArgumentParser:
+    """Print the platform, use the tests' weights by default, and return an argument parser."""
     os.environ.setdefault("CALLSIFT_MODEL_DIR", str(TEST_WEIGHTS.parent))
     print(f"{platform.platform()}, Python {platform.python_version()}, {os.cpu_count()} cores")
     return argparse.ArgumentParser(description=description)
 
 
 def peer(requirement: str) -> Path:
-    """The Python of an environment that holds a peer, whose dependencies clash with ours."""
+    """Install a program to compare with in an environment of its own, and return its Python.
+
+    Its dependencies would clash with ours.
+    """
     folder = ROOT / ".cache" / "peers" / requirement.replace("==", "-")
     uv = [sys.executable, "-m", "uv", "--quiet"]
     subprocess.run([*uv, "venv", "--allow-existing", "-p", sys.executable, folder], check=True)
@@ -68,7 +91,7 @@ def peer(requirement: str) -> Path:
 
 
 def write_recording(path: Path, minutes: int) -> Path:
-    """48 kHz, 16-bit WAV: noise, with a call every few seconds."""
+    """Write a 48 kHz, 16-bit WAV of noise with a call every few seconds, and return its path."""
     rng = np.random.default_rng(0)
     with wave.open(str(path), "wb") as file:
         file.setparams((1, 2, 48_000, 0, "NONE", ""))

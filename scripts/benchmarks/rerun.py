@@ -1,4 +1,4 @@
-"""Running `embed` again over an archive that has not changed, and over one that has moved."""
+"""Time `embed` again over an archive that has not changed, and over one that has moved."""
 
 import tempfile
 import wave
@@ -31,12 +31,17 @@ def main() -> None:
 
 
 def enter_as_embedded(archive: Path, workspace: Path, count: int) -> None:
-    """Real files and a real catalogue. A rerun never reads the embeddings, so there are none."""
+    """Write `count` tiny recordings, and a real catalogue that lists them as embedded.
+
+    A rerun never reads the embeddings, so there are none.
+    """
     Catalogue.create(workspace, BIRDNET, BIRDNET.framing())
-    catalogue, rng = Catalogue.open(workspace), np.random.default_rng(0)
+    catalogue = Catalogue.open(workspace)
+    rng = np.random.default_rng(0)
     with catalogue.transaction():
         for number in range(count):
-            site, start = f"site{number % 50}", datetime(2024, 1, 1) + timedelta(hours=number // 50)
+            site = f"site{number % 50}"
+            start = datetime(2024, 1, 1) + timedelta(hours=number // 50)
             path = archive / site / f"{start:%Y-%m}" / f"{start:%Y%m%d_%H%M%S}.wav"
             path.parent.mkdir(parents=True, exist_ok=True)
             with wave.open(str(path), "wb") as file:
@@ -45,7 +50,14 @@ def enter_as_embedded(archive: Path, workspace: Path, count: int) -> None:
             recording = files.register(
                 catalogue, probe(catalogue, path), site, RecordingRole.ARCHIVE
             )
-            recordings.advance(catalogue, recording.id, [(0, IDS_A_RECORDING)], 100_000, True, None)
+            recordings.advance(
+                catalogue,
+                recording.id,
+                covered=[(0, IDS_A_RECORDING)],
+                duration_us=100_000,
+                complete=True,
+                damage=None,
+            )
     catalogue.close()
 
 

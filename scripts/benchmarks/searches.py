@@ -1,5 +1,6 @@
 """The searches that the learning benchmarks run, and callsift's side of each."""
 
+import math
 import zlib
 from collections.abc import Iterator
 from contextlib import closing
@@ -21,14 +22,24 @@ from callsift.store.rows import unit_length
 from scripts.benchmarks.baselines import Ask, Recogniser
 from scripts.benchmarks.datasets import Data, load
 
-_WHOLE_SEARCHES_A_CLASS = {"danum": 12, "nips4bplus": 4, "powdermill": 12, "rare": 12}
-_SPLIT_SEARCHES_A_CLASS = {"danum": 12, "nips4bplus": 2, "powdermill": 8}
+_WHOLE_SEARCHES_PER_CLASS = {"danum": 12, "nips4bplus": 4, "powdermill": 12, "rare": 12}
+_SPLIT_SEARCHES_PER_CLASS = {"danum": 12, "nips4bplus": 2, "powdermill": 8}
 _FIRST_UNTUNED_SEED = 100  # The settings were chosen on examples from lower seeds.
 
 
 @dataclass(frozen=True)
 class Search:
-    """One class of a data set, to be found from one example. The arrays hold rows of the data."""
+    """One class of a data set, to be found from one example.
+
+    Attributes:
+        data: The data set's name.
+        label: The class to find.
+        seed: Tells the searches of one class apart.
+        example: The row of the data that is the example.
+        pool: The rows that may be asked about.
+        held_out: The rows that are kept for testing the recogniser.
+        was_tuned_on: Whether the class was among those that the settings were chosen on.
+    """
 
     data: str
     label: str
@@ -47,12 +58,20 @@ def of_whole_archive(data: Data) -> Iterator[Search]:
         if truth.sum() >= 20 and len(set(data.groups[truth])) >= 3
     ]
     everything = np.arange(len(data.ids))
-    for place, label in enumerate(labels):
-        is_tuned = data.name != "nips4bplus" or place % 2 == 0
-        for seed in range(_WHOLE_SEARCHES_A_CLASS[data.name]):
-            rng = _chance(label, _FIRST_UNTUNED_SEED + seed)
+    for index, label in enumerate(labels):
+        is_tuned = data.name != "nips4bplus" or index % 2 == 0
+        for seed in range(_WHOLE_SEARCHES_PER_CLASS[data.name]):
+            rng = _rng_for(label, _FIRST_UNTUNED_SEED + seed)
             example = rng.choice(np.flatnonzero(data.truth[label]))
-            yield Search(data.name, label, seed, example, everything, everything[:0], is_tuned)
+            yield Search(
+                data=data.name,
+                label=label,
+                seed=seed,
+                example=example,
+                pool=everything,
+                held_out=everything[:0],
+                was_tuned_on=is_tuned,
+            )
 
 
 def with_held_out_recordings(data: Data) -> Iterator[Search]:
@@ -61,23 +80,30 @@ def with_held_out_recordings(data: Data) -> Iterator[Search]:
     for label, truth in data.truth.items():
         if len(set(data.groups[truth])) < fewest_groups or not 8 <= truth.sum() < len(truth) / 2:
             continue
-        for seed in range(_SPLIT_SEARCHES_A_CLASS[data.name]):
-            rng = _chance(label, seed)
+        for seed in range(_SPLIT_SEARCHES_PER_CLASS[data.name]):
+            rng = _rng_for(label, seed)
             example = rng.choice(np.flatnonzero(truth))
             others = data.groups != data.groups[example]
-            kinds = (
-                np.unique(data.groups[others & truth]),
-                np.setdiff1d(data.groups, data.groups[truth]),
-            )
-            fifths = [rng.choice(groups, -(-len(groups) // 5), replace=False) for groups in kinds]
+            with_calls = np.unique(data.groups[others & truth])
+            without_calls = np.setdiff1d(data.groups, data.groups[truth])
+            fifths = [
+                rng.choice(groups, math.ceil(len(groups) / 5), replace=False)
+                for groups in (with_calls, without_calls)
+            ]
             held_out = np.isin(data.groups, np.concatenate(fifths))
             pool = others & ~held_out
             if data.name == "danum":  # Its targets are too common, so only 18 clips stay.
                 surplus = rng.permutation(np.unique(data.files[pool & truth]))[18:]
                 pool &= ~np.isin(data.files, surplus)
             if truth[pool].sum() >= 3:
-                rows = np.flatnonzero(pool), np.flatnonzero(held_out)
-                yield Search(data.name, label, seed, example, *rows)
+                yield Search(
+                    data=data.name,
+                    label=label,
+                    seed=seed,
+                    example=example,
+                    pool=np.flatnonzero(pool),
+                    held_out=np.flatnonzero(held_out),
+                )
 
 
 @dataclass(frozen=True)
@@ -88,6 +114,7 @@ class Step:
     state: StoredTargetState
 
     def recogniser(self) -> Recogniser:
+        """Train on the verdicts so far, and return a function that scores embeddings."""
         trained = self.state.train()
 
         def scores(embeddings: Floats) -> Floats:
@@ -99,7 +126,8 @@ class Step:
 def run_callsift(plan_name: str, search: Search, ask: Ask) -> Iterator[Step]:
     """Run a real campaign on a scratch catalogue. `ask` takes a row of the search's pool."""
     data = load(search.data)
-    ids, example = data.ids[search.pool], data.embeddings[search.example]
+    ids = data.ids[search.pool]
+    example = data.embeddings[search.example]
     archive = data.archive.narrowed(data.archive.pool.only(ids))
 
     def answer(question: Question) -> Answer:
@@ -117,7 +145,7 @@ def run_callsift(plan_name: str, search: Search, ask: Ask) -> Iterator[Step]:
 
 
 class Listener:
-    """Answers for the rows of a search's pool, and scores the table that results.
+    """A simulated annotator, which answers for a search's pool and scores the resulting table.
 
     Args:
         search: Supplies the truth.
@@ -134,6 +162,7 @@ class Listener:
         self._hearings = 0
 
     def ask(self, row: int) -> bool:
+        """Return whether a row of the pool is heard as the call, and record that verdict."""
         says_yes = bool(self.truth[row] != (self._rng.random() < self._noise))
         self._votes[row] += 1 if says_yes else -1
         self._hearings += 1
@@ -145,11 +174,11 @@ class Listener:
         return float(confirmed / min(self._hearings, self.truth.sum()))
 
     def table_f1(self, recogniser: Recogniser) -> float:
-        """Score what is confirmed, plus what is predicted and not rejected."""
+        """Return the F1 of what is confirmed, plus what is predicted and not rejected."""
         predicted = recogniser(self._embeddings) >= 0
         table = np.where(self._votes == 0, predicted, self._votes > 0)
         return float(f1_score(self.truth, table))
 
 
-def _chance(label: str, seed: int) -> Generator:
+def _rng_for(label: str, seed: int) -> Generator:
     return np.random.default_rng([zlib.crc32(label.encode()), seed])

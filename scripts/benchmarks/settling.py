@@ -19,9 +19,13 @@ def main() -> None:
     parser = begin(__doc__)
     parser.add_argument("--seeds", type=int, default=4, help="the most searches for each class")
     seeds = parser.parse_args().seeds
-    every = [each for name in (*NAMES, RARE) for each in searches.of_whole_archive(load(name))]
+    all_searches = [
+        each for name in (*NAMES, RARE) for each in searches.of_whole_archive(load(name))
+    ]
     chosen = [
-        each for each in every if each.seed < (seeds // 2 if each.data == NAMES[1] else seeds)
+        each
+        for each in all_searches
+        if each.seed < (seeds // 2 if each.data == NAMES[1] else seeds)
     ]
     outcomes = defaultdict(list)
     for search, outcome in zip(chosen, Parallel(-1)(map(delayed(run), chosen)), strict=True):
@@ -29,16 +33,19 @@ def main() -> None:
         outcomes["all"].append(outcome)
     print("| data | searches | settled | median verdicts | table F1 then | gain under 0.05 |")
     print("|---" * 6 + "|")
-    for name, its in outcomes.items():
-        verdicts, then, later = np.array([each for each in its if each]).T
+    for name, results in outcomes.items():
+        verdicts, then, later = np.array([each for each in results if each]).T
         print(
-            f"| {name} | {len(its)} | {len(verdicts)} | {np.median(verdicts):.0f} | "
+            f"| {name} | {len(results)} | {len(verdicts)} | {np.median(verdicts):.0f} | "
             f"{then.mean():.3f} | {np.mean(later - then < 0.05):.0%} |"
         )
 
 
 def run(search: Search) -> tuple[int, float, float] | None:
-    """Return when it settled, its table F1 then, and that after the further verdicts."""
+    """Return the verdicts needed to settle, table F1 then, and table F1 after the further ones.
+
+    It returns None if the search never settles.
+    """
     listener = Listener(search)
     steps = searches.run_callsift("build", search, listener.ask)
     for count, step in enumerate(islice(steps, MOST_VERDICTS), 1):

@@ -17,13 +17,20 @@ from scripts.annotator import Annotator, join
 from scripts.benchmarks.measuring import begin, write_recording
 from scripts.ports import free_port
 
-COMPARED = 200  # verdicts at each end
+COMPARED = 200  # The delays of this many verdicts at the start and at the end are compared.
 
 
 @dataclass
 class Shift:
-    verdicts: list[tuple[float, float, str]] = field(default_factory=list)  # when, start_s, what
-    dry: int = 0
+    """What one annotator did.
+
+    Attributes:
+        verdicts: For each verdict, when it was given, its segment's `start_s`, and the answer.
+        empty_queues: How often no task was ready.
+    """
+
+    verdicts: list[tuple[float, float, str]] = field(default_factory=list)
+    empty_queues: int = 0
 
 
 def main() -> None:
@@ -42,33 +49,44 @@ def main() -> None:
             with closing(Client(session.server, session.login.token)) as owner:
                 emails = (f"script{number}@example.org" for number in range(arguments.annotators))
                 team = [Annotator(join(owner, email), session.project) for email in emails]
-                each, began = arguments.verdicts // len(team), time.monotonic()
+                quota = arguments.verdicts // len(team)
+                began = time.monotonic()
                 with ThreadPoolExecutor(len(team)) as threads:
-                    shifts = list(threads.map(lambda one: work(one, each, truth), team))
-                seconds, tasks = time.monotonic() - began, team[0].tasks()
+                    shifts = list(threads.map(lambda member: work(member, quota, truth), team))
+                seconds = time.monotonic() - began
+                tasks = team[0].tasks()
         given = sorted(verdict for shift in shifts for verdict in shift.verdicts)
-        labels = {m.start_s: m.label for m in workspace.search("call", top=10**6) if m.label}
-        recorded, rounds = workspace.status().verdicts, verdicts_seen(workspace)
+        labels = {
+            match.start_s: match.label
+            for match in workspace.search("call", top=10**6)
+            if match.label
+        }
+        recorded = workspace.status().verdicts
+        rounds = verdicts_seen(workspace)
 
     print(f"{len(given)} verdicts in {seconds:.0f} s; {recorded} recorded")
-    print(f"wrong or missing labels: {sum(labels.get(at) != said for _, at, said in given)}")
-    print(f"empty queues: {sum(shift.dry for shift in shifts)}")
+    wrong = sum(labels.get(start_s) != verdict for _, start_s, verdict in given)
+    print(f"wrong or missing labels: {wrong}")
+    print(f"empty queues: {sum(shift.empty_queues for shift in shifts)}")
     # A task without a confidence is a further hearing, which repeats a clip on purpose.
-    firsts = [task["data"]["start_s"] for task in tasks if "confidence" in task["data"]]
-    print(f"duplicate tasks: {len(firsts) - len(set(firsts))}")
-    delays = delays_to_task([at for at, *_ in given], tasks, rounds)
+    first_hearings = [task["data"]["start_s"] for task in tasks if "confidence" in task["data"]]
+    print(f"duplicate tasks: {len(first_hearings) - len(set(first_hearings))}")
+    delays = delays_to_task([given_at for given_at, *_ in given], tasks, rounds)
     first, last = statistics.median(delays[:COMPARED]), statistics.median(delays[-COMPARED:])
     print(f"submit to a task ranked with it: {first:.2f} s at first, {last:.2f} s at last")
 
 
 def work(annotator: Annotator, count: int, truth: set[float]) -> Shift:
-    shift, chance = Shift(), random.Random(annotator.client.get("current-user/whoami")["id"])
+    """Give `count` verdicts, one a second. `truth` holds the `start_s` of each positive segment."""
+    shift = Shift()
+    chance = random.Random(annotator.client.get("current-user/whoami")["id"])
     due = time.monotonic() + chance.random()
     for _ in range(count):
         if not (task := annotator.offered()):
-            shift.dry += 1
+            shift.empty_queues += 1
             task = annotator.open_next()
-        time.sleep(max(0, (due := due + 1) - time.monotonic()))
+        due += 1
+        time.sleep(max(0, due - time.monotonic()))
         start_s = task["data"]["start_s"]
         verdict = "positive" if start_s in truth else "negative"
         shift.verdicts.append((time.time(), start_s, verdict))
@@ -77,21 +95,32 @@ def work(annotator: Annotator, count: int, truth: set[float]) -> Shift:
 
 
 def verdicts_seen(workspace: Workspace) -> dict[int, int]:
-    """How many verdicts each round had seen."""
+    """Return how many verdicts each round had seen, by the round's number."""
     with closing(Catalogue.open(workspace.path)) as catalogue:
         return dict(map(tuple, catalogue.rows("SELECT number, last_verdict FROM rounds")))
 
 
 def delays_to_task(submitted: list[float], tasks: list[Json], seen: dict[int, int]) -> list[float]:
+    """Return the seconds from each verdict to the first task that was ranked with it.
+
+    Args:
+        submitted: The time of each verdict, in order. One that no task followed is left out.
+        tasks: The project's tasks.
+        seen: The result of `verdicts_seen`.
+    """
     made = [
         (seen.get(task["data"]["round"], 0), datetime.fromisoformat(task["created_at"]).timestamp())
         for task in tasks
     ]
-    firsts = (
-        min((at for count, at in made if count >= n), default=0)
-        for n in range(1, len(submitted) + 1)
+    first_created = (
+        min((created for count, created in made if count >= number), default=0)
+        for number in range(1, len(submitted) + 1)
     )
-    return [at - moment for at, moment in zip(firsts, submitted, strict=True) if at]
+    return [
+        created - submitted_at
+        for created, submitted_at in zip(first_created, submitted, strict=True)
+        if created
+    ]
 
 
 if __name__ == "__main__":
