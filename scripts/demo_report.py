@@ -10,7 +10,7 @@ from PIL import Image
 from callsift import Workspace
 from callsift.demo.survey import TARGET, Survey
 from scripts.answering import answer, by_truth
-from scripts.benchmarks.measuring import begin
+from scripts.benchmarks.measuring import start_benchmark
 from scripts.start import ROOT
 
 OTHERS = {"frog": "frogs", "owl": "birds", "cricket": "insects"}
@@ -33,7 +33,7 @@ def add_others(workspace: Workspace, survey: Survey) -> None:
 
 
 def main() -> None:
-    parser = begin(__doc__)
+    parser = start_benchmark(__doc__)
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the workspace")
     with tempfile.TemporaryDirectory() as scratch:
         folder = parser.parse_args().keep or Path(scratch)

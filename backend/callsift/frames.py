@@ -52,7 +52,7 @@ def of_occurrence(catalogue: Catalogue, state: TargetState, campaign: str | None
         survey.require_sites()
     if survey and not survey.has_sites_of(state.target):
         survey = None
-    at_sites = presence.at_sites(catalogue, state, presence.places(catalogue), survey)
+    at_sites = presence.at_sites(catalogue, state, presence.recorded_by_site(catalogue), survey)
     return _frame(presence.table(at_sites, survey), survey.caveats() if survey else [])
 
 
@@ -64,7 +64,9 @@ def of_richness(
     if per == "site":
         table = richness.site_table(richness.site_counts(survey))
     elif per == "region":
-        table = richness.region_table(richness.region_means(survey, presence.places(catalogue)))
+        table = richness.region_table(
+            richness.region_means(survey, presence.recorded_by_site(catalogue))
+        )
     else:
         table = richness.month_table(survey, richness.month_counts(survey))
     return _frame(table, [*survey.caveats(), richness.unasked_caveat(survey)])

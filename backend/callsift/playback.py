@@ -26,7 +26,7 @@ class Playback:
         # A browser asks for a clip's picture and, more than once, for its audio.
         self.sound = lru_cache(maxsize=16)(self._with_context)
 
-    def exactly(self, segment: Segment) -> Sound:
+    def without_context(self, segment: Segment) -> Sound:
         """Read a segment's audio, with no context around it."""
         recording = recordings.get(self._catalogue, segment.recording)
         if not files.is_playable(self._catalogue, recording):
@@ -62,7 +62,9 @@ class Playback:
 
     def _with_context(self, segment: Segment) -> Sound:
         start_us = max(0, segment.start_us - self._context_us)
-        return self.exactly(Segment(segment.recording, start_us, segment.end_us + self._context_us))
+        return self.without_context(
+            Segment(segment.recording, start_us, segment.end_us + self._context_us)
+        )
 
     def _axes(self, start_us: int, end_us: int, rate: int) -> spectrograms.Axes:
         top_hz = min(rate / 2, self._top_hz)

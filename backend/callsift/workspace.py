@@ -144,11 +144,11 @@ class Workspace:
 
     def recordings(self) -> list[RecordingStatus]:
         """Return every file that `embed` has met, with its site, start time and state."""
-        return inventory.of_recordings(self._catalogue)
+        return inventory.recording_statuses(self._catalogue)
 
     def sites(self) -> list[SiteStatus]:
         """Return each site that has recordings or a position, with its hours and dates."""
-        return inventory.of_sites(self._catalogue)
+        return inventory.site_statuses(self._catalogue)
 
     # Imports
 
@@ -253,7 +253,9 @@ class Workspace:
         encoder, _ = self.settings(model)
         sources = embedding_sources.find(Path(path), encoder)
         if not self.exists() or not self._catalogue.has_segments():
-            overlap, speed = embedding_sources.settings(sources, encoder, overlap, speed)
+            overlap, speed = embedding_sources.infer_overlap_and_speed(
+                sources, encoder, overlap, speed
+            )
         encoder, framing = self.settings(model, overlap, speed)
         encode = encoder.load()
         catalogue = self._create(encoder, framing)
@@ -275,7 +277,7 @@ class Workspace:
 
     def add_folder(self, folder: StrPath) -> dict[str, list[Excerpt]]:
         """Add a target for each subfolder of `folder`, and return each one's new examples."""
-        return self._add(examples.library(Path(folder)))
+        return self._add(examples.clips_by_target(Path(folder)))
 
     def targets(self, group: str | None = None) -> list[str]:
         """Return the names of all targets, or of those in `group`."""
@@ -599,11 +601,11 @@ class Workspace:
 
     def leave_out(self, annotator: str) -> None:
         """Make no labels from the verdicts of `annotator`, until `let_in`. They are kept."""
-        verdicts.count_annotator(self._catalogue, annotator, counts=False)
+        verdicts.set_annotator_counts(self._catalogue, annotator, counts=False)
 
     def let_in(self, annotator: str) -> None:
         """Count the verdicts of `annotator` again."""
-        verdicts.count_annotator(self._catalogue, annotator, counts=True)
+        verdicts.set_annotator_counts(self._catalogue, annotator, counts=True)
 
     # Results
 

@@ -11,7 +11,7 @@ from callsift.analysis.estimates import Estimates, Interval, Numbers
 from callsift.core.campaigns import Stratum
 from callsift.learning.plans.audit import allocation, rank_edges
 from scripts.benchmarks.datasets import NAMES, load
-from scripts.benchmarks.measuring import begin
+from scripts.benchmarks.measuring import start_benchmark
 
 SIZE = 300
 Truth = NDArray[np.bool]
@@ -19,7 +19,7 @@ Population = tuple[Numbers, Truth]  # These are each segment's merit and truth, 
 
 
 def main() -> None:
-    parser = begin(__doc__)
+    parser = start_benchmark(__doc__)
     parser.add_argument("--audits", type=int, default=1000)
     audits = parser.parse_args().audits
     rng = np.random.default_rng(0)

@@ -15,7 +15,14 @@ from callsift import Workspace
 from callsift.encoders import BIRDNET
 from callsift.encoders.birdnet_2 import WEIGHTS
 from callsift.encoders.weights import fetch
-from scripts.benchmarks.measuring import CALLSIFT, Cost, begin, measure, peer, write_recording
+from scripts.benchmarks.measuring import (
+    CALLSIFT,
+    Cost,
+    install_peer,
+    measure,
+    start_benchmark,
+    write_recording,
+)
 
 PEER_PROGRAM = """
 import os, sys
@@ -31,11 +38,11 @@ if __name__ == "__main__":
 
 
 def main() -> None:
-    parser = begin(__doc__)
+    parser = start_benchmark(__doc__)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--long", action="store_true", help="also a 12-hour file (4 GB of disk)")
     arguments = parser.parse_args()
-    python = peer("birdnet==1.3.1")
+    python = install_peer("birdnet==1.3.1")
     BIRDNET.load()  # This compiles the model, which only a user's first run has to wait for.
 
     with tempfile.TemporaryDirectory() as scratch:

@@ -11,11 +11,11 @@ from callsift.encoders.birdnet_2 import WEIGHTS
 from callsift.encoders.weights import fetch
 from callsift.store.rows import unit_length
 from scripts.benchmarks.datasets import NAMES, REFERENCE
-from scripts.benchmarks.measuring import begin
+from scripts.benchmarks.measuring import start_benchmark
 
 
 def main() -> None:
-    begin(__doc__).parse_args()
+    start_benchmark(__doc__).parse_args()
     framing = BIRDNET.framing()
     default = BIRDNET.load()
     reference = runtimes.tflite(fetch(WEIGHTS), 545, framing.samples)

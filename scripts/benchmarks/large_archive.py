@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from callsift.core.framing import IDS_A_RECORDING
+from callsift.core.framing import IDS_PER_RECORDING
 from callsift.core.nouns import RecordingRole, Sound
 from callsift.core.units import HOUR
 from callsift.encoders import BIRDNET
@@ -20,7 +20,7 @@ from scripts.benchmarks.datasets import NAMES, load
 from scripts.benchmarks.measuring import write_recording
 
 TARGET = "gibbon_female"
-AN_HOUR = 1200  # An hour has this many segments.
+SEGMENTS_PER_HOUR = 1200  # An hour has this many segments.
 SITES = 20
 _CALLS_PER_MILLION = 200
 
@@ -48,7 +48,7 @@ def generate(folder: Path, segments: int) -> None:
         closing(Catalogue.open(folder / "workspace")) as catalogue,
         shards.writing(catalogue) as writer,
     ):
-        for number in range(math.ceil(segments / AN_HOUR)):
+        for number in range(math.ceil(segments / SEGMENTS_PER_HOUR)):
             site = f"site{number % SITES}"
             start = datetime(2024, 1, 1) + timedelta(hours=number // SITES)
             path = folder / f"{site}_{start:%Y%m%d_%H%M%S}.wav"
@@ -62,17 +62,17 @@ def generate(folder: Path, segments: int) -> None:
                 start=start,
             )
             recording = files.register(catalogue, probed, site, RecordingRole.ARCHIVE).id
-            parts = [others[rng.integers(len(others), size=AN_HOUR)] for _ in range(3)]
+            parts = [others[rng.integers(len(others), size=SEGMENTS_PER_HOUR)] for _ in range(3)]
             for row in call_numbers(recording):
                 parts[0][row] = calls[rng.integers(len(calls))]
-            shares = rng.dirichlet([4, 1.5, 0.5], AN_HOUR).astype(np.float32)
+            shares = rng.dirichlet([4, 1.5, 0.5], SEGMENTS_PER_HOUR).astype(np.float32)
             blend = np.einsum("prv,rp->rv", parts, shares)
             writer.add(
                 EmbeddedBatch(
                     recording=recording,
-                    numbers=list(range(AN_HOUR)),
+                    numbers=list(range(SEGMENTS_PER_HOUR)),
                     embeddings=blend,
-                    covered=[(0, IDS_A_RECORDING)],
+                    covered=[(0, IDS_PER_RECORDING)],
                     duration_us=HOUR,
                     complete=True,
                 )
@@ -84,5 +84,5 @@ def generate(folder: Path, segments: int) -> None:
 
 def call_numbers(recording: int) -> list[int]:
     """Return the numbers of a recording's segments that hold the target."""
-    chances = np.random.default_rng(recording).random(AN_HOUR)
+    chances = np.random.default_rng(recording).random(SEGMENTS_PER_HOUR)
     return list(np.flatnonzero(chances < _CALLS_PER_MILLION / 1e6).tolist())

@@ -16,7 +16,7 @@ from callsift.learning.training import train
 from scripts.benchmarks import baselines, searches
 from scripts.benchmarks.baselines import Steps
 from scripts.benchmarks.datasets import NAMES, RARE, Data, load
-from scripts.benchmarks.measuring import begin
+from scripts.benchmarks.measuring import start_benchmark
 from scripts.benchmarks.searches import Listener, Search
 
 BUDGETS = (10, 25, 50, 75, 100)
@@ -34,7 +34,7 @@ Results = list[tuple[Search, str, Figures]]  # The text is the method.
 
 
 def main() -> None:
-    parser = begin(__doc__)
+    parser = start_benchmark(__doc__)
     parser.add_argument("--methods", nargs="+", default=METHODS, choices=METHODS)
     parser.add_argument("--figure", type=Path)
     given = parser.parse_args()

@@ -11,14 +11,14 @@ from pathlib import Path
 from callsift import Workspace
 from callsift.studio.client import Client, Json
 from scripts.annotator import Annotator
-from scripts.benchmarks.measuring import begin, write_recording
+from scripts.benchmarks.measuring import start_benchmark, write_recording
 from scripts.ports import free_port
 
 SEEDED = 5  # The first verdicts use up the seeds, so no new task need follow them.
 
 
 def main() -> None:
-    parser = begin(__doc__)
+    parser = start_benchmark(__doc__)
     parser.add_argument("--verdicts", type=int, default=60)
     verdicts = parser.parse_args().verdicts
 

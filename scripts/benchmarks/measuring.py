@@ -69,14 +69,14 @@ def measure(*command: str | Path, **environment: str) -> Cost:
     )
 
 
-def begin(description: str | None) -> argparse.ArgumentParser:
+def start_benchmark(description: str | None) -> argparse.ArgumentParser:
     """Print the platform, use the tests' weights by default, and return an argument parser."""
     os.environ.setdefault("CALLSIFT_MODEL_DIR", str(TEST_WEIGHTS.parent))
     print(f"{platform.platform()}, Python {platform.python_version()}, {os.cpu_count()} cores")
     return argparse.ArgumentParser(description=description)
 
 
-def peer(requirement: str) -> Path:
+def install_peer(requirement: str) -> Path:
     """Install a program to compare with in an environment of its own, and return its Python.
 
     Its dependencies would clash with ours.

@@ -7,17 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from callsift.core.framing import IDS_A_RECORDING
+from callsift.core.framing import IDS_PER_RECORDING
 from callsift.core.nouns import RecordingRole
 from callsift.embedding.probe import probe
 from callsift.encoders import BIRDNET
 from callsift.store import files, recordings
 from callsift.store.catalogue import Catalogue
-from scripts.benchmarks.measuring import CALLSIFT, begin, measure
+from scripts.benchmarks.measuring import CALLSIFT, measure, start_benchmark
 
 
 def main() -> None:
-    parser = begin(__doc__)
+    parser = start_benchmark(__doc__)
     parser.add_argument("--files", type=int, nargs="+", default=[10_000, 30_000, 100_000])
     for count in parser.parse_args().files:
         with tempfile.TemporaryDirectory() as scratch:
@@ -53,7 +53,7 @@ def enter_as_embedded(archive: Path, workspace: Path, count: int) -> None:
             recordings.advance(
                 catalogue,
                 recording.id,
-                covered=[(0, IDS_A_RECORDING)],
+                covered=[(0, IDS_PER_RECORDING)],
                 duration_us=100_000,
                 complete=True,
                 damage=None,

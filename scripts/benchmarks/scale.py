@@ -34,7 +34,7 @@ from scripts.annotator import Annotator
 from scripts.benchmarks.datasets import load
 from scripts.benchmarks.large_archive import TARGET, call_numbers, generate
 from scripts.benchmarks.loop import label
-from scripts.benchmarks.measuring import CALLSIFT, begin, measure, peer
+from scripts.benchmarks.measuring import CALLSIFT, install_peer, measure, start_benchmark
 from scripts.ports import free_port
 from scripts.start import ROOT
 
@@ -61,7 +61,7 @@ print(len(vectors) / min(times))
 
 
 def main() -> None:
-    parser = begin(__doc__)
+    parser = start_benchmark(__doc__)
     parser.add_argument("--millions", type=float, nargs="+", default=[0.2, 2, 20])
     parser.add_argument("--verdicts", type=int, default=60)
     parser.add_argument(
@@ -85,7 +85,7 @@ def hoplite_rate(archive: Archive) -> float:
     with tempfile.TemporaryDirectory() as scratch:
         vectors = archive.rows(archive.pool.at(np.arange(PEER_SEGMENTS))).embeddings()
         np.save(path := Path(scratch, "vectors.npy"), vectors.astype(np.float16))
-        python = peer("perch-hoplite==1.0.2")
+        python = install_peer("perch-hoplite==1.0.2")
         return float(
             subprocess.check_output([python, "-c", PEER_PROGRAM, path, Path(scratch, "db")])
         )

@@ -8,7 +8,7 @@ from joblib import Parallel, delayed
 
 from scripts.benchmarks import searches
 from scripts.benchmarks.datasets import NAMES, RARE, load
-from scripts.benchmarks.measuring import begin
+from scripts.benchmarks.measuring import start_benchmark
 from scripts.benchmarks.searches import Listener, Search
 
 MOST_VERDICTS = 300  # A search that has not settled by then is given up.
@@ -16,7 +16,7 @@ FURTHER_VERDICTS = 200
 
 
 def main() -> None:
-    parser = begin(__doc__)
+    parser = start_benchmark(__doc__)
     parser.add_argument("--seeds", type=int, default=4, help="the most searches for each class")
     seeds = parser.parse_args().seeds
     all_searches = [

@@ -14,7 +14,7 @@ from callsift import Workspace
 from callsift.store.catalogue import Catalogue
 from callsift.studio.client import Client, Json
 from scripts.annotator import Annotator, join
-from scripts.benchmarks.measuring import begin, write_recording
+from scripts.benchmarks.measuring import start_benchmark, write_recording
 from scripts.ports import free_port
 
 COMPARED = 200  # The delays of this many verdicts at the start and at the end are compared.
@@ -34,7 +34,7 @@ class Shift:
 
 
 def main() -> None:
-    parser = begin(__doc__)
+    parser = start_benchmark(__doc__)
     parser.add_argument("--annotators", type=int, default=5)
     parser.add_argument("--verdicts", type=int, default=2000)
     arguments = parser.parse_args()

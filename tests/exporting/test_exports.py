@@ -17,7 +17,7 @@ from callsift import CallsiftError, Workspace
 from callsift.audio.decoding import at_rate, read
 from callsift.demo.survey import TARGET
 from scripts.answering import answer, by_truth
-from scripts.benchmarks.measuring import peer
+from scripts.benchmarks.measuring import install_peer
 from scripts.demo_report import add_others
 from tests.helpers import noise, rows_of, shared, write
 
@@ -258,7 +258,7 @@ def test_the_makers_library_loads_the_classifier(workspace, tmp_path):
     workspace.export("birdnet", "call", out=tmp_path)
     (tmp_path / "peer.py").write_text(PEER)
     arguments = [tmp_path / name for name in ("peer.py", "call.tflite", "call_Labels.txt")]
-    output = subprocess.check_output([peer("birdnet==1.3.1"), *arguments, audio])
+    output = subprocess.check_output([install_peer("birdnet==1.3.1"), *arguments, audio])
     ours = [value for _, value in sorted(confidences(workspace, "call").items())]
     print("largest difference", np.abs(np.array(json.loads(output)) - ours).max())
     assert np.ptp(ours) > 0.1

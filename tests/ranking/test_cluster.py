@@ -40,7 +40,9 @@ def test_the_result_equals_a_local_run_though_a_worker_is_killed(
             if share > 0.3:
                 doomed.kill()
 
-        monkeypatch.delattr("callsift.embedding.pipeline.encoded")  # nothing may be encoded here
+        monkeypatch.delattr(
+            "callsift.embedding.pipeline.encode_batch"
+        )  # nothing may be encoded here
         remote = stack.enter_context(Workspace(tmp_path / "remote", scheduler=address))
         assert remote.embed(survey.recordings, on_progress=kill_half_way).segments == 640
         assert len(client.nthreads()) == 1

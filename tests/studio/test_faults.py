@@ -114,14 +114,14 @@ def test_an_edited_screen_pauses_the_campaign_until_restored(
     with surveyed.label(TARGET, **on_team_server) as session:
         annotator, path = Annotator(api, session.project), f"projects/{session.project}/"
         api.send(
-            "PATCH", path, {"label_config": project.config("verdict").replace("Unsure", "Eh?")}
+            "PATCH", path, {"label_config": project.screen_xml("verdict").replace("Unsure", "Eh?")}
         )
         given = work(annotator, 6, negative)
         assert "was edited" not in caplog.text
         api.send(
             "PATCH",
             path,
-            {"label_config": project.config("verdict").replace('"positive"', '"yes"')},
+            {"label_config": project.screen_xml("verdict").replace('"positive"', '"yes"')},
         )
         eventually(lambda: "--restore-screen" in caplog.text)
     with surveyed.serve(restore_screen=True, **on_team_server):

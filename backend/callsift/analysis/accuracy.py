@@ -50,7 +50,7 @@ def curve(audit: Audit, estimates: Estimates) -> PrecisionRecall:
     merits = merits[::-step]
     return PrecisionRecall(
         measure=audit.measure,
-        thresholds=audit.shown(audit.scores(merits)),
+        thresholds=audit.as_measure(audit.scores(merits)),
         precision=estimates.precision(merits),
         recall=estimates.recall(merits),
     )
@@ -64,9 +64,9 @@ def floor_caveat(audit: Audit, estimates: Estimates) -> str | None:
     above = sum(stratum.segments for stratum in audit.strata if stratum.lowest >= floor)
     above += sum(clip.group == ALREADY_LABELLED and clip.merit >= floor for clip in audit.clips)
     return (
-        f"Recall is of the target segments {audit.beyond(floor)}, among the top {above:,}. Past "
-        "that floor each clip stands for too many segments to estimate the calls there, so recall "
-        "in the whole archive may be much lower."
+        f"Recall is of the target segments {audit.describe_threshold(floor)}, among the top "
+        f"{above:,}. Past that floor each clip stands for too many segments to estimate the calls "
+        "there, so recall in the whole archive may be much lower."
     )
 
 

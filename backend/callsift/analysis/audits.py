@@ -63,15 +63,15 @@ class Audit:
         merits = np.asarray(merits, np.float64)
         return np.sqrt(np.maximum(-merits, 0)) if self.is_distance else merits
 
-    def shown(self, scores: ArrayLike) -> Numbers:
+    def as_measure(self, scores: ArrayLike) -> Numbers:
         """Convert scores to the audit's `measure`."""
         return confidence_of(scores) if self.round else np.asarray(scores, np.float64)
 
     def threshold(self, merit: float) -> float:
         """Convert one merit to the audit's `measure`."""
-        return float(self.shown(self.scores(merit)))
+        return float(self.as_measure(self.scores(merit)))
 
-    def beyond(self, merit: float) -> str:
+    def describe_threshold(self, merit: float) -> str:
         """Describe the segments that reach a merit, like "with confidence at least 0.5"."""
         side = "at most" if self.is_distance else "at least"
         return f"with {self.measure} {side} {rounded(self.threshold(merit))}"

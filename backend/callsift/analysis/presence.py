@@ -42,7 +42,7 @@ class SitePresence:
         return (self.detected or 0) / self.checked if self.checked else None
 
 
-def places(catalogue: Catalogue) -> dict[Site, bool]:
+def recorded_by_site(catalogue: Catalogue) -> dict[Site, bool]:
     """Return each site that has recordings or a position, with whether it has recordings."""
     recorded = {
         each.site for each in recordings.every(catalogue, RecordingRole.ARCHIVE) if each.duration_us
@@ -60,7 +60,7 @@ def at_sites(
     Args:
         catalogue: Supplies the site of each labelled segment.
         state: The target and its labels.
-        places: The sites, with whether each has recordings, as `places` returns them.
+        places: The sites, with whether each has recordings, from `recorded_by_site`.
         survey: The survey that decides the outcomes. Without one, the labels of any plan count.
     """
     sources = recordings.by_id(catalogue, (segment.recording for segment in state.labels))

@@ -11,7 +11,7 @@ import numpy as np
 
 from callsift.core.campaigns import PlanOptions
 from callsift.core.errors import CallsiftError
-from callsift.core.framing import IDS_A_RECORDING
+from callsift.core.framing import IDS_PER_RECORDING
 from callsift.core.nouns import Answer, Question, Target
 from callsift.core.option_names import option
 from callsift.core.options import PLANS
@@ -102,8 +102,8 @@ def simulate_against_truth(
         is_mistake = chance.random() < noise
         return Answer.POSITIVE if is_call != is_mistake else Answer.NEGATIVE
 
-    first_ids = np.array(sorted(paths), np.int64) * IDS_A_RECORDING
-    pool = archive.pool.within(first_ids, first_ids + IDS_A_RECORDING)
+    first_ids = np.array(sorted(paths), np.int64) * IDS_PER_RECORDING
+    pool = archive.pool.within(first_ids, first_ids + IDS_PER_RECORDING)
     archive = archive.narrowed(pool).require_segments()
     with closing(catalogue.scratch_copy()) as scratch:
         plan = plans.for_campaign(scratch, campaigns.create(scratch, None, options, [target]))

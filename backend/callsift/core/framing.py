@@ -97,5 +97,5 @@ def segment_id(recording: int, number: int) -> int:
     return (recording << _NUMBER_BITS) + number
 
 
-IDS_A_RECORDING = segment_id(1, 0)
+IDS_PER_RECORDING = segment_id(1, 0)
 """The number of consecutive segment ids that are reserved for each recording."""

@@ -40,7 +40,7 @@ class Hours(NamedTuple):
         ends = (0, _MINUTES_A_DAY) if self.start == self.end else self
         return "-".join(f"{minutes // 60:02}:{minutes % 60:02}" for minutes in ends)
 
-    def hold(self, local: datetime) -> bool:
+    def contains(self, local: datetime) -> bool:
         """Say whether a local time falls within these hours."""
         since_start = (local.hour * 60 + local.minute - self.start) % _MINUTES_A_DAY
         return since_start < ((self.end - self.start) % _MINUTES_A_DAY or _MINUTES_A_DAY)
@@ -114,7 +114,7 @@ class Selection:
         for stretch in _stretches(recording, end_us, {0, *cuts, *(self.hours or ())}):
             day = stretch.local.date()
             in_dates = (self.since or day) <= day <= (self.until or day)
-            if in_dates and (not self.hours or self.hours.hold(stretch.local)):
+            if in_dates and (not self.hours or self.hours.contains(stretch.local)):
                 yield stretch
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from callsift.audio.decoding import open_audio
 from callsift.audio.segments import CutSegment, cut, padded, repeated
 from callsift.core.errors import UnreadableAudioError
-from callsift.core.framing import IDS_A_RECORDING, Framing
+from callsift.core.framing import IDS_PER_RECORDING, Framing
 from callsift.core.options import Device
 from callsift.core.spans import Span, merged
 from callsift.encoders import Encode, encode_all, is_usable, stored_encoder
@@ -106,7 +106,7 @@ def batches(job: Job) -> Iterator[Batch]:
 def embedded_whole(job: Job, encoder_key: str, device: Device) -> list[tuple[Batch, EmbeddedBatch]]:
     """Embed a whole file on a cluster's worker, and return its batches without their samples."""
     encode = _loaded(encoder_key, device)
-    return [(replace(batch, cuts=[]), encoded(batch, encode)) for batch in batches(job)]
+    return [(replace(batch, cuts=[]), encode_batch(batch, encode)) for batch in batches(job)]
 
 
 @cache
@@ -114,7 +114,7 @@ def _loaded(encoder_key: str, device: Device) -> Encode:
     return stored_encoder(encoder_key).load(device)
 
 
-def encoded(batch: Batch, encode: Encode) -> EmbeddedBatch:
+def encode_batch(batch: Batch, encode: Encode) -> EmbeddedBatch:
     """Embed a batch. Silent segments and unusable embeddings are covered, but get no row."""
     job = batch.job
     fill = repeated if job.is_clip else padded
@@ -127,7 +127,7 @@ def encoded(batch: Batch, encode: Encode) -> EmbeddedBatch:
     embeddings = {number: embedding for number, embedding in found if is_usable(embedding)}
     covered = [(segment.number, segment.number + 1) for segment in batch.cuts]
     if batch.cuts_in_file:
-        covered.append((batch.cuts_in_file, IDS_A_RECORDING))
+        covered.append((batch.cuts_in_file, IDS_PER_RECORDING))
     return EmbeddedBatch(
         recording=job.recording,
         numbers=list(embeddings),

@@ -59,7 +59,7 @@ def excerpts(name: str, clips: Sequence[str | PathLike[str]], framing: Framing) 
     return found
 
 
-def library(folder: Path) -> dict[str, list[Path]]:
+def clips_by_target(folder: Path) -> dict[str, list[Path]]:
     """Return the audio files in a folder by target.
 
     Each target has a subfolder, or a loose file, that is named after it.

@@ -6,7 +6,7 @@ from datetime import date, datetime
 from pathlib import Path
 
 from callsift.audio.names import start_from_name
-from callsift.core.framing import IDS_A_RECORDING
+from callsift.core.framing import IDS_PER_RECORDING
 from callsift.core.nouns import Recording, RecordingRole, Site, time_after
 from callsift.core.text import fold
 from callsift.core.units import HOUR, SECOND
@@ -74,13 +74,13 @@ class SiteStatus:
     only_utc: int
 
 
-def of_recordings(catalogue: Catalogue) -> list[RecordingStatus]:
+def recording_statuses(catalogue: Catalogue) -> list[RecordingStatus]:
     """Return the status of every file that has been met, in the order of their paths.
 
     A recording that has been replaced is listed only if it has verdicts.
     """
     counts = recordings.segment_counts(catalogue)
-    known_files = files.known(catalogue)
+    known_files = files.stamps_by_path(catalogue)
     judged = recordings.with_verdicts(catalogue)
     failed = {each.path: each for each in files.unreadable(catalogue) if each.path.exists()}
     listed = []
@@ -121,7 +121,7 @@ def of_recordings(catalogue: Catalogue) -> list[RecordingStatus]:
     return sorted(listed, key=lambda each: str(each.file))
 
 
-def of_sites(catalogue: Catalogue) -> list[SiteStatus]:
+def site_statuses(catalogue: Catalogue) -> list[SiteStatus]:
     """Return the status of each site that has recordings or a position, in order of name."""
     by_site: defaultdict[Site, list[Recording]] = defaultdict(list)
     by_site.update(
@@ -168,6 +168,6 @@ def _state(
         return "missing"
     if recording.damage:
         return f"damaged: {recording.damage}"
-    if recording.covered == ((0, IDS_A_RECORDING),):
+    if recording.covered == ((0, IDS_PER_RECORDING),):
         return "embedded"
     return "partly embedded" if has_segments else "not embedded"

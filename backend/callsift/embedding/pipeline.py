@@ -13,7 +13,7 @@ import numpy as np
 
 from callsift.core.cluster import Cluster
 from callsift.core.concurrency import bounded_map, cores, interleaved, one_blas_thread
-from callsift.embedding.batches import Batch, Job, batches, embedded_whole, encoded
+from callsift.embedding.batches import Batch, Job, batches, embedded_whole, encode_batch
 from callsift.embedding.options import EmbedOptions, EmbedResult, OnProgress
 from callsift.embedding.planning import JobPlanner
 from callsift.embedding.probe import FileProber
@@ -84,7 +84,9 @@ def _on_threads(
     jobs: Iterable[Job], encode: Encode, readers: Executor, encoders: Executor, width: int
 ) -> Iterator[tuple[Batch, EmbeddedBatch]]:
     decoded = interleaved(map(batches, jobs), readers, width)
-    return bounded_map(lambda batch: (batch, encoded(batch, encode)), decoded, encoders, 3 * width)
+    return bounded_map(
+        lambda batch: (batch, encode_batch(batch, encode)), decoded, encoders, 3 * width
+    )
 
 
 def _on_cluster(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from callsift.audio.decoding import LONGEST_DAYS
-from callsift.core.framing import IDS_A_RECORDING
+from callsift.core.framing import IDS_PER_RECORDING
 from callsift.core.nouns import Recording, RecordingRole
 from callsift.core.selection import Selection
 from callsift.core.spans import Span, difference, merged
@@ -76,7 +76,7 @@ class JobPlanner:
         files.set_unreadable(self._catalogue, set(found), failed)
 
     def _unfinished_files(self) -> Iterator[tuple[Path, int]]:
-        known_files, unchanged = files.known(self._catalogue), []
+        known_files, unchanged = files.stamps_by_path(self._catalogue), []
         for path in self._options.found.roots:
             try:
                 stamp = FileStamp.of(path)
@@ -115,7 +115,7 @@ class JobPlanner:
     def _wanted(self, recording: Recording) -> tuple[Span, ...]:
         """Return the numbers of the segments that lie within the wanted hours."""
         if not self._options.hours:
-            return ((0, IDS_A_RECORDING),)
+            return ((0, IDS_PER_RECORDING),)
         if not recording.is_timed:
             return ()
         end_us = recording.duration_us if recording.complete else LONGEST_DAYS * 24 * HOUR

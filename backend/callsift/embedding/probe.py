@@ -7,7 +7,7 @@ from callsift.audio.headers import recording_start
 from callsift.core.cluster import Cluster
 from callsift.core.errors import UnreadableAudioError
 from callsift.core.files import partial_hash, sha256
-from callsift.core.framing import IDS_A_RECORDING
+from callsift.core.framing import IDS_PER_RECORDING
 from callsift.core.nouns import Recording
 from callsift.embedding.likeness import SEGMENTS_COMPARED, embeddings_at, likeness
 from callsift.embedding.paths_by_name import PathsByName
@@ -72,7 +72,7 @@ class FileProber:
         embedded = {}
         for _, recording_id in self._waiting.of(str(path)):
             if len(ids := archive.of_recordings([recording_id])[:SEGMENTS_COMPARED]):
-                numbers = tuple((ids % IDS_A_RECORDING).tolist())
+                numbers = tuple((ids % IDS_PER_RECORDING).tolist())
                 if numbers not in embedded:
                     embedded[numbers] = embeddings_at(
                         path, list(numbers), archive.framing, self._encode

@@ -46,7 +46,7 @@ def write(request: ExportRequest) -> str:
     index = []
     for (target, segment, kind), stem in zip(chosen, stems, strict=True):
         try:
-            content = clips.original_wav(playback.exactly(segment))
+            content = clips.original_wav(playback.without_context(segment))
         except UnreadableAudioError:
             continue
         with write_atomically(folder / f"{stem}.wav") as file:

@@ -55,7 +55,7 @@ def geojson(request: ExportRequest) -> str:
     """Write a GeoJSON feature for each target at each site, with what is known of its presence."""
     catalogue = request.catalogue
     features = []
-    places = presence.places(catalogue)
+    places = presence.recorded_by_site(catalogue)
     if all(site.latitude is None for site in places):
         raise MissingDataError("No site has a position.", Command("import sites", "FILE"))
     survey = surveys.read_if_any(catalogue, request.states, request.campaign)

@@ -61,7 +61,7 @@ def _identity(options: PlanOptions) -> PlanOptions:
         sites=tuple(sorted(set(map(fold, options.selection.sites)))),
         regions=tuple(sorted(set(map(fold, options.selection.regions)))),
     )
-    return replace(plans.named(options.plan).defining(options), selection=selection)
+    return replace(plans.named(options.plan).identifying_options(options), selection=selection)
 
 
 def _create(

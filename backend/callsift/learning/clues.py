@@ -7,7 +7,7 @@ and what was heard just before and after. They only choose questions, and never 
 import numpy as np
 
 from callsift.core.concurrency import one_blas_thread
-from callsift.core.framing import IDS_A_RECORDING
+from callsift.core.framing import IDS_PER_RECORDING
 from callsift.core.units import Floats, Integers
 from callsift.learning.state import TargetState
 from callsift.learning.threshold import SLOPE
@@ -45,8 +45,8 @@ def _likenesses(state: TargetState, candidates: Integers, queued: Integers) -> C
     def directions(embeddings: Floats) -> Floats:
         return unit_length(centred(archive, embeddings) + 1e-12)
 
-    positives = state.newest(is_target=True, count=_LABELS_OF_A_KIND)
-    negatives = state.newest(is_target=False, count=_LABELS_OF_A_KIND)
+    positives = state.newest_labelled(is_target=True, count=_LABELS_OF_A_KIND)
+    negatives = state.newest_labelled(is_target=False, count=_LABELS_OF_A_KIND)
     stored = archive.rows(np.concatenate([positives, negatives, candidates])).embeddings()
     # The rows are the examples, the positives, the negatives and then the candidates.
     vectors = directions(np.vstack([state.example_embeddings, stored]))
@@ -94,7 +94,7 @@ def _context(state: TargetState, candidates: Integers, queued: Integers) -> Clue
     positives = state.ids[state.is_target]
 
     def is_in_a_recording_of(ids: Integers) -> Floats:
-        return np.isin(candidates // IDS_A_RECORDING, ids // IDS_A_RECORDING).astype(np.float32)
+        return np.isin(candidates // IDS_PER_RECORDING, ids // IDS_PER_RECORDING).astype(np.float32)
 
     sites = archive.sites(candidates)
     asked_sites = archive.sites(np.append(state.ids, queued))

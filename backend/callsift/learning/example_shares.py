@@ -34,7 +34,9 @@ class ExampleShares:
         self._metric = metric
         self._asked_count = len(asked)
         self._counts = self._count_by_example(asked[-_RECENT:])
-        self._has_positive = self._count_by_example(state.newest(is_target=True, count=_RECENT)) > 0
+        self._has_positive = (
+            self._count_by_example(state.newest_labelled(is_target=True, count=_RECENT)) > 0
+        )
 
     def scorers(self) -> list[Scorer]:
         """Return a scorer of nearness for each of the examples that are furthest behind."""

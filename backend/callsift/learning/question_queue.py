@@ -12,7 +12,7 @@ from itertools import chain
 
 import numpy as np
 
-from callsift.core.framing import IDS_A_RECORDING
+from callsift.core.framing import IDS_PER_RECORDING
 from callsift.core.nouns import Question, Target
 from callsift.core.units import Integers
 from callsift.learning.plans import Plan
@@ -202,8 +202,8 @@ class QuestionQueue:
         )
 
     def _without_unplayable(self, pool: Pool) -> Pool:
-        first_ids = np.array(list(self._unplayable_recordings), np.int64) * IDS_A_RECORDING
-        return pool.without(first_ids, first_ids + IDS_A_RECORDING) if len(first_ids) else pool
+        first_ids = np.array(list(self._unplayable_recordings), np.int64) * IDS_PER_RECORDING
+        return pool.without(first_ids, first_ids + IDS_PER_RECORDING) if len(first_ids) else pool
 
     def _needs_shortlists(self) -> bool:
         return self.plan.adapts and self._archive.pool.size > _WORTH_A_SHORTLIST

@@ -124,7 +124,7 @@ class TargetState:
             )
         ]
 
-    def newest(self, is_target: bool, count: int) -> Integers:
+    def newest_labelled(self, is_target: bool, count: int) -> Integers:
         """Return the ids of the `count` newest positives, or else negatives, oldest first."""
         is_of_kind = np.isin(self.answered, self.ids[self.is_target == is_target])
         return self.answered[is_of_kind][-count:]

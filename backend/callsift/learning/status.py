@@ -166,7 +166,7 @@ def of_campaign(plan: plans.Plan) -> CampaignStatus:
     return CampaignStatus(
         name=campaign.name,
         plan=campaign.options.plan,
-        options=str(plan.defining(campaign.options)),
+        options=str(plan.identifying_options(campaign.options)),
         targets=[target.name for target in campaign.targets],
         done=progress.done,
         total=progress.total,
@@ -247,7 +247,7 @@ def _of_stored(catalogue: Catalogue, campaign: Campaign) -> CampaignStatus:
         return CampaignStatus(
             name=campaign.name,
             plan=options.plan,
-            options=str(plans.named(options.plan).defining(options)),
+            options=str(plans.named(options.plan).identifying_options(options)),
             targets=[target.name for target in campaign.targets],
             done=0,
             total=None,

@@ -110,7 +110,9 @@ class TaskSupply:
 
     def _who_has_not_heard(self, question: Question, active: Set[str]) -> Set[str]:
         """Return the active annotators who have not answered on this question's segment."""
-        return active - set(verdicts.hearers(self._catalogue, question.target, question.segment))
+        return active - set(
+            verdicts.annotators_of(self._catalogue, question.target, question.segment)
+        )
 
     def _next_question(self, number: int) -> Question | None:
         """Take a question from the target whose turn it is, or else from the next that has one.
@@ -119,7 +121,7 @@ class TaskSupply:
             number: How many tasks came before this one in the project.
         """
         campaign = self._plan.campaign
-        first = number // self._plan.turn if self._plan.turn else 0
+        first = number // self._plan.tasks_per_turn if self._plan.tasks_per_turn else 0
         for offset in range(len(campaign.targets)):
             target = campaign.targets[(first + offset) % len(campaign.targets)]
             if question := self._queue.take(target):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from callsift.core.errors import CallsiftError
-from callsift.core.framing import IDS_A_RECORDING, Framing, segment_id
+from callsift.core.framing import IDS_PER_RECORDING, Framing, segment_id
 from callsift.core.nouns import Recording, RecordingRole
 from callsift.core.option_names import option
 from callsift.core.options import GroupKey
@@ -83,7 +83,7 @@ def divide(catalogue: Catalogue, selection: Selection, keys: Sequence[GroupKey] 
         # No key reads the time here, so any time will do.
         firsts = ((segment_id(each.id, 0), each) for each in usable)
         spans = (
-            (first, first + IDS_A_RECORDING, group(each, datetime.min)) for first, each in firsts
+            (first, first + IDS_PER_RECORDING, group(each, datetime.min)) for first, each in firsts
         )
     return _grouping(list(spans), len(chosen) - len(usable))
 

@@ -13,7 +13,7 @@ from callsift.store.catalogue import Catalogue
 _one_at_a_time = threading.Lock()  # Labelling needs the other cores.
 
 
-def of_campaign(catalogue: Catalogue, campaign_id: int, cluster: Cluster | None) -> str:
+def campaign_report(catalogue: Catalogue, campaign_id: int, cluster: Cluster | None) -> str:
     """Return the HTML report on a campaign's targets, as they stand now."""
     campaign = campaigns.get(catalogue, campaign_id)
     is_survey = plans.named(campaign.options.plan).is_survey

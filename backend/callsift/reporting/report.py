@@ -162,7 +162,7 @@ class Report:
 
     @cached_property
     def _places(self) -> dict[Site, bool]:
-        return presence.places(self._catalogue)
+        return presence.recorded_by_site(self._catalogue)
 
     def _richness_by_month(self) -> Iterator[Item]:
         try:

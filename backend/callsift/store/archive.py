@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from callsift.core.cluster import Cluster
 from callsift.core.errors import CallsiftError
-from callsift.core.framing import IDS_A_RECORDING
+from callsift.core.framing import IDS_PER_RECORDING
 from callsift.core.nouns import Segment
 from callsift.core.option_names import Command
 from callsift.core.units import HOUR, Floats, Integers
@@ -98,7 +98,7 @@ class Archive:
         self._run_shards = shard_ids
         self._run_first_rows = first_rows
         self._sites = sites
-        self._starts = recordings * IDS_A_RECORDING + numbers
+        self._starts = recordings * IDS_PER_RECORDING + numbers
         self._stops = self._starts + counts
         keep = searched == 1
         self.pool = Pool(self._starts[keep], self._stops[keep], np.zeros(keep.sum(), np.int64))
@@ -151,7 +151,7 @@ class Archive:
         """Return the hours of searchable audio in each of a pool's groups, as (groups,)."""
         pool = self.searchable(pool)
         step_us = self.framing.step_us
-        last_us = (pool.stops - 1) % IDS_A_RECORDING * step_us
+        last_us = (pool.stops - 1) % IDS_PER_RECORDING * step_us
         runs = self._runs_of(pool.stops - 1)
         final_us = np.where(pool.stops == self._stops[runs], self._ends_us[runs] - last_us, step_us)
         covered_us = (pool.stops - pool.starts - 1) * step_us + final_us
@@ -163,8 +163,8 @@ class Archive:
         Each part has about `size` segments.
         """
         pool = self.searchable(pool)
-        first_recordings = np.unique(pool.at(np.arange(0, pool.size, size)) // IDS_A_RECORDING)
-        edges = first_recordings * IDS_A_RECORDING
+        first_recordings = np.unique(pool.at(np.arange(0, pool.size, size)) // IDS_PER_RECORDING)
+        edges = first_recordings * IDS_PER_RECORDING
         for start, stop in pairwise([*np.searchsorted(pool.starts, edges), len(pool.starts)]):
             yield Pool(pool.starts[start:stop], pool.stops[start:stop], pool.groups[start:stop])
 
@@ -182,13 +182,15 @@ class Archive:
 
     def of_recordings(self, recordings: Iterable[int]) -> Integers:
         """Return the ids of all the stored segments of these recordings, in order."""
-        firsts = np.array(sorted(recordings), np.int64) * IDS_A_RECORDING
-        _, _, starts, stops = overlaps(firsts, firsts + IDS_A_RECORDING, self._starts, self._stops)
+        firsts = np.array(sorted(recordings), np.int64) * IDS_PER_RECORDING
+        _, _, starts, stops = overlaps(
+            firsts, firsts + IDS_PER_RECORDING, self._starts, self._stops
+        )
         return ranges(starts, stops - starts)
 
     def segments(self, ids: Integers) -> list[Segment]:
         """Return the segment for each id. The archive must hold them all."""
-        recordings, numbers = np.divmod(ids, IDS_A_RECORDING)
+        recordings, numbers = np.divmod(ids, IDS_PER_RECORDING)
         ends_us = self._ends_us[self._runs_of(ids)]
         return list(
             map(self.framing.segment, recordings.tolist(), numbers.tolist(), ends_us.tolist())

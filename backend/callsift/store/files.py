@@ -53,7 +53,7 @@ class UnreadableFile(NamedTuple):
     reason: str
 
 
-def known(catalogue: Catalogue) -> dict[str, tuple[FileStamp, int]]:
+def stamps_by_path(catalogue: Catalogue) -> dict[str, tuple[FileStamp, int]]:
     """Map each path that has been read to its stamp at the time, and its recording's id."""
     rows = catalogue.rows("SELECT path, size, modified_ns, recording FROM files")
     return {

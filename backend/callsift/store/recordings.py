@@ -55,7 +55,7 @@ def create(
                 str(path),
                 start and start.isoformat(),
                 role,
-                sites.number(catalogue, site),
+                sites.get_or_create_id(catalogue, site),
             )
         )
 

@@ -23,7 +23,7 @@ def by_id(catalogue: Catalogue, only: int | None = None) -> dict[int, Site]:
     return {row[0]: Site(*row[1:]) for row in rows}
 
 
-def number(catalogue: Catalogue, name: str) -> int:
+def get_or_create_id(catalogue: Catalogue, name: str) -> int:
     """Return the id of the site with this name, in any letter case, creating it if it is new."""
     existing = catalogue.value("SELECT id FROM sites WHERE folded_name = ?", fold(name))
     sql = "INSERT INTO sites (name, folded_name) VALUES (?, ?) RETURNING id"
@@ -33,7 +33,7 @@ def number(catalogue: Catalogue, name: str) -> int:
 def describe(catalogue: Catalogue, site: Site) -> None:
     """Store those of a site's details that are not None, and keep the rest."""
     with catalogue.transaction():
-        site_id = number(catalogue, site.name)
+        site_id = get_or_create_id(catalogue, site.name)
         for field, value in asdict(site).items():
             if field != "name" and value is not None:
                 catalogue.rows(f"UPDATE sites SET {field} = ? WHERE id = ?", value, site_id)
@@ -42,7 +42,7 @@ def describe(catalogue: Catalogue, site: Site) -> None:
 def assign(catalogue: Catalogue, recording: int, name: str) -> None:
     """Move a recording to the named site. If that has no time zone, it takes the old site's."""
     with catalogue.transaction():
-        site = number(catalogue, name)
+        site = get_or_create_id(catalogue, name)
         catalogue.rows(
             """UPDATE sites SET timezone = (
                    SELECT old.timezone FROM sites AS old

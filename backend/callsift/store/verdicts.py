@@ -84,7 +84,7 @@ def is_labelled(catalogue: Catalogue, target: Target, segment: Segment) -> bool:
     )
 
 
-def hearers(catalogue: Catalogue, target: Target, segment: Segment) -> list[str]:
+def annotators_of(catalogue: Catalogue, target: Target, segment: Segment) -> list[str]:
     """Name the annotator of each answer that stands on a segment, skips included."""
     rows = catalogue.rows(
         """SELECT annotator FROM standing_verdicts WHERE target = ? AND recording = ?
@@ -230,7 +230,7 @@ def left_out(catalogue: Catalogue) -> tuple[str, ...]:
     return tuple(name for (name,) in catalogue.rows("SELECT * FROM annotators_left_out ORDER BY 1"))
 
 
-def count_annotator(catalogue: Catalogue, name: str, counts: bool) -> None:
+def set_annotator_counts(catalogue: Catalogue, name: str, counts: bool) -> None:
     """Set whether an annotator's verdicts count, under every spelling of the name."""
     annotators = [
         row[0] for row in catalogue.rows("SELECT DISTINCT annotator FROM verdicts ORDER BY 1")

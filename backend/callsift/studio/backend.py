@@ -122,17 +122,17 @@ def create_app(state: BackendState) -> Flask:
 
     @app.get("/ping/<signature>")
     def ping(signature: str) -> str:
-        return secret.sign("pong") if secret.signed("ping", signature) else abort(403)
+        return secret.sign("pong") if secret.is_signed("ping", signature) else abort(403)
 
     @app.get("/report/<int:campaign>/<signature>")
     def report(campaign: int, signature: str) -> Response:
-        if not secret.signed(f"report/{campaign}", signature):
+        if not secret.is_signed(f"report/{campaign}", signature):
             abort(403)
         from callsift.reporting import live  # It loads matplotlib, which is slow.
 
         headers = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer"}
         try:
-            page = live.of_campaign(catalogue, campaign, state.archive.cluster)
+            page = live.campaign_report(catalogue, campaign, state.archive.cluster)
             return Response(page, headers=headers)
         except CallsiftError as error:
             return Response(str(error), 409, headers, mimetype="text/plain")

@@ -65,7 +65,7 @@ class Media:
 
     def is_signed(self, key: str, signature: str, name: str) -> bool:
         """Say whether the link to a task's file `name` has the right signature."""
-        return self._secret.signed(f"{key}/{name}", signature)
+        return self._secret.is_signed(f"{key}/{name}", signature)
 
     def render(self, question: Question, name: str) -> bytes:
         """Return the WAV or PNG file with this name, for a question's clip or its example."""

@@ -95,7 +95,9 @@ def takes_verdicts(settings: Json) -> bool:
 def restore_screen(client: Client, project: Project) -> None:
     """Put callsift's own labelling screen back in a project whose screen was edited."""
     try:
-        client.send("PATCH", f"projects/{project.studio_id}/", {"label_config": config("verdict")})
+        client.send(
+            "PATCH", f"projects/{project.studio_id}/", {"label_config": screen_xml("verdict")}
+        )
     except StudioError as error:
         if error.status != 400:
             raise
@@ -114,7 +116,7 @@ def link_report(client: Client, project: Project, url: str) -> None:
         client.send("PATCH", f"projects/{project.studio_id}/", body)
 
 
-def config(name: str) -> str:
+def screen_xml(name: str) -> str:
     """Return the XML of the packaged labelling screen with this name."""
     return resources.files("callsift_labeling_config").joinpath(f"{name}.xml").read_text("utf-8")
 
@@ -128,8 +130,8 @@ def _create(catalogue: Catalogue, client: Client, campaign: Campaign) -> Project
         "projects/",
         {
             "title": textwrap.wrap(title, _LONGEST_TITLE, break_on_hyphens=False)[0],
-            "description": str(plan.defining(campaign.options)),
-            "label_config": config("verdict"),
+            "description": str(plan.identifying_options(campaign.options)),
+            "label_config": screen_xml("verdict"),
             "expert_instruction": _INSTRUCTIONS,
             "skip_queue": "IGNORE_SKIPPED",
             # Otherwise every next task would wait for the backend.
@@ -153,4 +155,4 @@ def _create(catalogue: Catalogue, client: Client, campaign: Campaign) -> Project
 def regions_screen(names: Sequence[str]) -> str:
     """Return the XML of a screen for a team's own project, with a label for each named target."""
     labels = "\n    ".join(f'<Label value="{html.escape(name)}"/>' for name in names)
-    return config("regions").replace('<Label value="TARGET"/>', labels)
+    return screen_xml("regions").replace('<Label value="TARGET"/>', labels)

@@ -40,7 +40,7 @@ class Secret:
         """Return the signature of a message, as 32 hexadecimal digits."""
         return hmac.new(self._key, message.encode(), "sha256").hexdigest()[:32]
 
-    def signed(self, message: str, signature: str) -> bool:
+    def is_signed(self, message: str, signature: str) -> bool:
         """Say whether `signature` is this secret's signature of `message`."""
         return hmac.compare_digest(self.sign(message).encode(), signature.encode())
 

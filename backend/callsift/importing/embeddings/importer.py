@@ -8,7 +8,7 @@ import numpy as np
 
 from callsift.audio.decoding import open_audio
 from callsift.core.errors import CallsiftError
-from callsift.core.framing import IDS_A_RECORDING, Framing
+from callsift.core.framing import IDS_PER_RECORDING, Framing
 from callsift.core.nouns import Recording
 from callsift.core.option_names import option
 from callsift.core.spans import covers, merged
@@ -112,7 +112,7 @@ def _new_batch(
     recording: Recording, duration_us: int, chunk: Chunk, framing: Framing
 ) -> EmbeddedBatch:
     """Return the segments of a chunk that are new and lie within the recording, ready to store."""
-    most = framing.segments_in(duration_us) if duration_us else IDS_A_RECORDING
+    most = framing.segments_in(duration_us) if duration_us else IDS_PER_RECORDING
     is_new = [
         number < most and not covers(recording.covered, number, number + 1)
         for number in chunk.numbers
@@ -123,7 +123,7 @@ def _new_batch(
     following = max(chunk.numbers + chunk.silent) + 1
     is_last = bool(duration_us) and following >= framing.segments_in(duration_us)
     if is_last:
-        covered.append((following, IDS_A_RECORDING))
+        covered.append((following, IDS_PER_RECORDING))
     end_us = duration_us if is_last else chunk.end_us
     return EmbeddedBatch(
         recording=recording.id,

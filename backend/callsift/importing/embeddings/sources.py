@@ -61,7 +61,7 @@ def find(path: Path, encoder: Encoder) -> list[EmbeddingSource]:
     return sources
 
 
-def settings(
+def infer_overlap_and_speed(
     sources: Sequence[EmbeddingSource], encoder: Encoder, overlap: float | None, speed: float | None
 ) -> tuple[float | None, float | None]:
     """Return the overlap and the speed that the user gave, or else that the sources show.

@@ -327,7 +327,7 @@ def _leave_out_annotators(catalogue: Catalogue, deciding: _DecidingRows) -> None
         if row.history.left_out and row.answer
     }
     for annotator in left_out:
-        verdicts.count_annotator(catalogue, annotator, counts=False)
+        verdicts.set_annotator_counts(catalogue, annotator, counts=False)
 
 
 def _details(history: VerdictHistory) -> VerdictDetails:

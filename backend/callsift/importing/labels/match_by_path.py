@@ -37,7 +37,7 @@ class PathMatcher:
             for each in every
             if each.duration_us and each.role != RecordingRole.REPLACED
         }
-        self._files = files.known(catalogue)
+        self._files = files.stamps_by_path(catalogue)
         self._by_name = PathsByName((each.path, each) for each in self._recordings.values())
         self._sites = {fold(each.site.name) for each in self._recordings.values()}
 

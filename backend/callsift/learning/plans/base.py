@@ -66,7 +66,7 @@ class Plan(ABC):
 
     seeds: ClassVar[int] = 0
     """The fewest tasks that it queues before the first verdict."""
-    turn: ClassVar[int | None] = None
+    tasks_per_turn: ClassVar[int | None] = None
     """The tasks that one target gets before the next has its turn. None means all of them."""
 
     @classmethod
@@ -75,7 +75,7 @@ class Plan(ABC):
         return options
 
     @classmethod
-    def defining(cls, options: PlanOptions) -> PlanOptions:
+    def identifying_options(cls, options: PlanOptions) -> PlanOptions:
         """Return the options that tell one campaign from another.
 
         Unless the list is frozen, a metric only chooses the first clips, so it is dropped.

@@ -65,7 +65,9 @@ class Build(OpenEndedPlan):
         if question.hearing == 1:
             return super().is_asked(question)
         target, segment = question.target, question.segment
-        is_answered = len(verdicts.hearers(self.catalogue, target, segment)) >= question.hearing
+        is_answered = (
+            len(verdicts.annotators_of(self.catalogue, target, segment)) >= question.hearing
+        )
         return is_answered or segment in tasks.awaited(self.catalogue, target)
 
     def measure_progress(self, state: TargetState, abandoned: Callable[[], bool]) -> None:

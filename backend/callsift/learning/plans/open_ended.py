@@ -30,7 +30,7 @@ class OpenEndedPlan(Plan):
     takes = ("metric",)
     adapts = True
     seeds = 5
-    turn = 20
+    tasks_per_turn = 20
 
     def candidate_scorer(self, state: TargetState) -> Scorer:
         """Return the scorer whose best few hundred segments are the candidates."""
@@ -87,7 +87,7 @@ class OpenEndedPlan(Plan):
         archive = state.archive
         scorers = [self.candidate_scorer(state), *shares.scorers()]
         best, *nearest = scan.best_without_overlaps(archive, pool, scorers, _CANDIDATES)
-        positives = state.newest(is_target=True, count=_POSITIVES_TO_LOOK_BESIDE)
+        positives = state.newest_labelled(is_target=True, count=_POSITIVES_TO_LOOK_BESIDE)
         beside = clues.adjacent(state, positives).ravel()
         may_ask = (pool.groups_of(beside) >= 0) & (archive.pool.groups_of(beside) >= 0)
         of_examples = (each.ids[:_CANDIDATES_PER_EXAMPLE] for each in nearest)

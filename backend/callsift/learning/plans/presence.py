@@ -58,7 +58,7 @@ class Presence(Plan):
             )
         return replace(options, per=options.per or ("site",), give_up=options.give_up or 20)
 
-    def standing(self, target: Target) -> GroupProgress:
+    def group_progress(self, target: Target) -> GroupProgress:
         """Return how far the search for a target has come in each group."""
         given = verdicts.standing(self.catalogue, target)
         labels = resolve(given)
@@ -78,7 +78,7 @@ class Presence(Plan):
 
     def rank(self, state: TargetState, pool: Pool) -> list[Question]:
         archive = state.archive
-        pool = pool.of_groups(np.flatnonzero(self._is_open(self.standing(state.target))))
+        pool = pool.of_groups(np.flatnonzero(self._is_open(self.group_progress(state.target))))
         asked = np.concatenate([archive.ids(self.asked(state.target)), state.answered])
         pool = without_segments(pool, asked, archive.framing.reach)
         depth = max(2, _DEPTH // len(self.grouping.groups))
@@ -93,7 +93,7 @@ class Presence(Plan):
 
         A second clip from one group is a last resort, because the first may be positive.
         """
-        standing = self.standing(target)
+        standing = self.group_progress(target)
         is_open = self._is_open(standing)
         fallback: dict[int, Question] = {}
         for question in ready:
@@ -104,7 +104,7 @@ class Presence(Plan):
         return min(fallback.values(), key=lambda each: each.merit, default=None)
 
     def progress(self) -> Progress:
-        standings = [self.standing(target) for target in self.campaign.targets]
+        standings = [self.group_progress(target) for target in self.campaign.targets]
         found = sum(int(each.found.sum()) for each in standings)
         given_up = sum(int(self._is_given_up(each).sum()) for each in standings)
         total = len(standings) * len(self.grouping.groups)

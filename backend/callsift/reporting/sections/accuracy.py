@@ -71,7 +71,7 @@ def _design(audit: Audit, current_round: int) -> Iterator[Item]:
 
 def _totals_table(audit: Audit, estimates: Estimates, *, with_curve: bool) -> Table:
     has_floor = np.isfinite(estimates.floor)
-    where = audit.beyond(estimates.floor) if has_floor else "in all"
+    where = audit.describe_threshold(estimates.floor) if has_floor else "in all"
     count = estimates.count(estimates.floor)
     rows: list[list[object]] = [[f"target segments {where}", *(round(each[0]) for each in count)]]
     if has_floor:
@@ -171,7 +171,7 @@ def _effect_of_unsure(audit: Audit, estimates: Estimates) -> Iterator[Item]:
     yield Table(
         "audit-unsure",
         f"What counting the {counted(count, 'unsure clip')} either way does. Precision and recall "
-        f"are for segments {audit.beyond(threshold)}.",
+        f"are for segments {audit.describe_threshold(threshold)}.",
         ["unsure clips", "target segments", "precision", "recall", "average precision"],
         rows,
     )

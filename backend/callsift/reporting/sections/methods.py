@@ -57,7 +57,7 @@ def describe(catalogue: Catalogue, states: Sequence[TargetState]) -> Iterator[It
     for campaign in (each for each in campaigns.every(catalogue) if each.id in used):
         plan = plans.named(campaign.options.plan)
         if plan.method:
-            sentences.append(plan.method.format(options=plan.defining(campaign.options)))
+            sentences.append(plan.method.format(options=plan.identifying_options(campaign.options)))
     yield Text(" ".join(sentences))
     rows = [_target_row(state) for state in states]
     columns = ["target", "taxon", "examples", "round", "positive", "negative", "unsure"]

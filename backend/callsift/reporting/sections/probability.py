@@ -26,14 +26,14 @@ def describe(audit: Audit, estimates: Estimates) -> Iterator[Item]:
         )
         return
     grid = np.linspace(scores.min(), scores.max(), 200)
-    shown = audit.shown(grid)
+    shown = audit.as_measure(grid)
     curve = fit.probability(grid)
 
     def panel(axes: Axes) -> None:
         axes.fill_between(shown, curve.low, curve.high, color=drawing.GREY, alpha=0.25, lw=0)
         axes.plot(shown, curve.value, color="black")
         for label, colour in ((1, drawing.POSITIVE), (0, drawing.NEGATIVE)):
-            ticks = audit.shown(scores[estimates.truth == label])
+            ticks = audit.as_measure(scores[estimates.truth == label])
             axes.plot(ticks, np.full(len(ticks), label), "|", color=colour, alpha=0.6)
         axes.set(xlabel=audit.measure, ylabel="probability of a correct detection")
 
@@ -41,7 +41,7 @@ def describe(audit: Audit, estimates: Estimates) -> Iterator[Item]:
         """Yield the estimate and its bounds as shown, with None for any beyond the clips' range."""
         for each in interval:
             is_within = all(grid[0] <= score <= grid[-1] for score in (each, interval.value))
-            yield float(audit.shown(each)) if is_within else None
+            yield float(audit.as_measure(each)) if is_within else None
 
     caption = (
         "The weighted logistic fit, with its 95% band. Ticks are the positive and negative clips."
