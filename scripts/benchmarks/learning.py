@@ -118,7 +118,7 @@ def draw(results: Results, path: Path) -> None:
 
 
 def time_a_round(data: Data) -> None:
-    """The audio has fewer than 5,000 segments, so they are drawn with replacement."""
+    """Time training. The audio has under 5,000 segments, so they are drawn with replacement."""
     rng = np.random.default_rng(0)
     for count in (200, 5000):
         rows = rng.choice(len(data.ids), count)

@@ -19,12 +19,13 @@ import psutil
 from callsift import Workspace
 from callsift.core.nouns import Question
 from callsift.core.selection import Selection
+from callsift.core.units import Floats
 from callsift.learning.plans.base import without_segments
 from callsift.learning.plans.build import Build
 from callsift.learning.state import TargetState
 from callsift.ranking import scan
 from callsift.ranking.groups import divide
-from callsift.ranking.scorers import nearness
+from callsift.ranking.scorers import Scorer, nearness
 from callsift.store import recordings
 from callsift.store.archive import Archive
 from callsift.store.catalogue import Catalogue
@@ -99,13 +100,19 @@ def scans(catalogue: Catalogue) -> None:
     site = divide(catalogue, Selection(("site0",))).pool
     nights = divide(catalogue, Selection(), ["site", "night"]).pool
     memory = np.ones(min(size * 1036, 1_000_000_000) // 8, np.int64)
-    plain, one_core, reading, filtered, grouped, together = fastest(
+
+    def with_numpy() -> None:
+        with patch.object(Scorer, "_multiplier", property(_NumpyMultiplier)):
+            scan.best(archive, archive.pool, each, 100)
+
+    plain, one_core, reading, filtered, grouped, together, together_in_numpy = fastest(
         lambda: scan.best(archive, archive.pool, each[:1], 100),
         lambda: scan.best(archive, archive.pool, each[:1], 100, 1),
         memory.max,
         lambda: scan.best(archive, site, each[:1], 100),
         lambda: scan.best(archive, nights, each[:1], 1),
         lambda: scan.best(archive, archive.pool, each, 100),
+        with_numpy,
     )
     print(
         f"on disk: {sum(path.stat().st_size for path in stored) / size:.0f} bytes a segment",
@@ -117,12 +124,23 @@ def scans(catalogue: Catalogue) -> None:
         f"one site of 20: {filtered:.3f} s",
         f"best of each site and night: {grouped / plain:.2f} times a scan",
         f"126 examples in one pass: {126 * plain / together:.1f} times as fast as 126 scans",
+        f"with NumPy's matrix product: {126 * plain / together_in_numpy:.1f} times",
         sep="\n",
     )
 
 
+class _NumpyMultiplier:
+    """Stands in for a scorer's ONNX Runtime session, to show what that session is worth."""
+
+    def __init__(self, scorer: Scorer) -> None:
+        self._vectors = scorer.vectors
+
+    def run(self, _: None, inputs: dict[str, Floats]) -> list[Floats]:
+        return [inputs["x"] @ self._vectors.T]
+
+
 def fastest(*tasks: Callable[[], object]) -> list[float]:
-    """Each in turn, so that a slow spell falls on all; and twice, so that none follows another."""
+    """Time each task. They take turns, so that a slow spell of the machine falls on them all."""
     turns = [[min(repeat(task, number=1, repeat=2)) for task in tasks] for _ in range(3)]
     return list(map(min, zip(*turns, strict=True)))
 
@@ -140,7 +158,7 @@ def commands(workspace: Path) -> None:
 
 
 def campaign(path: Path, verdicts: int) -> None:
-    """On a copy of the catalogue, and with the real Label Studio."""
+    """Time live rounds through a real Label Studio, on a copy of the catalogue."""
     with tempfile.TemporaryDirectory() as scratch, _watching() as (ranked, megabytes):
         shutil.copy(path / "catalogue.sqlite", scratch)
         Path(scratch, "shards").symlink_to(path / "shards")
@@ -165,7 +183,7 @@ def campaign(path: Path, verdicts: int) -> None:
 
 @contextmanager
 def _watching() -> Iterator[tuple[list[tuple[Build, TargetState, Pool]], list[float]]]:
-    """Notes where each round first looked, and the memory in use then."""
+    """Record the pool that each round first ranked, and the memory in use then."""
     looked: list[tuple[Build, TargetState, Pool]] = []
     megabytes: list[float] = []
     rank = Build.rank
