@@ -87,3 +87,13 @@ def test_a_backup_during_a_campaign_can_go_on_with_it(surveyed, tmp_path, spare_
             <= labels(restored).keys()
             <= (given | later.result() | more).keys()
         )
+
+
+def test_reembedding_names_a_labelled_clip_that_has_gone(workspace, tmp_path):
+    audio = write(tmp_path / "a.wav", noise(3))
+    clip = write(tmp_path / "clips/positive/b.wav", noise(3, seed=1))
+    workspace.embed(audio, model="spectral")
+    workspace.add("call", audio)
+    workspace.import_labels(tmp_path / "clips")
+    clip.unlink()
+    assert list(workspace.reembed(tmp_path / "new", overlap=1).unreadable) == [clip]

@@ -7,6 +7,7 @@ from pathlib import Path
 from callsift.core.errors import CallsiftError
 from callsift.core.framing import Framing
 from callsift.core.nouns import RecordingRole, Sound
+from callsift.core.selection import Hours
 from callsift.core.units import to_samples
 from callsift.embedding import pipeline
 from callsift.embedding.discovery import FoundFiles
@@ -31,13 +32,18 @@ def reembed(
         is_from_old = new.setting("reembedded from") == str(old.folder)
         if not is_from_old or (new.encoder, new.framing) != (encoder, framing):
             raise CallsiftError(f"{folder} is another workspace. Choose a new or empty folder.")
-        for role in (RecordingRole.CLIP, RecordingRole.ARCHIVE):
-            paths = [each.path for each in recordings.every(new, role)]
-            found = FoundFiles({path: path.parent for path in paths})
-            hours = options.hours if role == RecordingRole.ARCHIVE else None
-            result = pipeline.embed(
+
+        def embed_all(role: RecordingRole, hours: Hours | None) -> EmbedResult:
+            found = FoundFiles(
+                {each.path: each.path.parent for each in recordings.every(new, role)}
+            )
+            return pipeline.embed(
                 new, encode, replace(options, found=found, role=role, hours=hours)
             )
+
+        of_clips = embed_all(RecordingRole.CLIP, hours=None)
+        result = embed_all(RecordingRole.ARCHIVE, options.hours)
+    result.unreadable |= of_clips.unreadable
     return result
 
 

@@ -30,7 +30,7 @@ def read(table: Table) -> Iterator[LabelRow]:
         start_s = row.seconds(offset)
         label_row = reader.read(row, recording, start_s, start_s + row.seconds(duration))
         # Only MANUAL ID is a person's word. It may list several species.
-        identified = [name.strip() for name in re.split("[,;]", row.text(manual)) if name]
+        identified = [name.strip() for name in re.split("[,;]", row.text(manual)) if name.strip()]
         yield from (
             replace(label_row, names=(name,), answer=Answer.POSITIVE) for name in identified
         )

@@ -52,7 +52,8 @@ class ReportOptions:
     split: Split = "night"
 
     def __post_init__(self) -> None:
-        if not 0 <= self.threshold <= 1 or not 0 < (self.precision or 1) <= 1:
+        is_precision_valid = self.precision is None or 0 < self.precision <= 1
+        if not (0 <= self.threshold <= 1 and is_precision_valid):
             raise CallsiftError(
                 f"{option('threshold')} and {option('precision')} are from 0 to 1, like 0.9."
             )

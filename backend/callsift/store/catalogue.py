@@ -101,7 +101,7 @@ class Catalogue:
 
     def integers(self, sql: str) -> Integers:
         """Return a query's integers as a (columns, rows) array, keeping no object for each row."""
-        with self._lock:
+        with self._lock, self._explaining_errors():
             cursor = self._connection.execute(sql)
             values = np.fromiter(chain.from_iterable(cursor), np.int64)
             return np.ascontiguousarray(values.reshape(-1, len(cursor.description)).T)

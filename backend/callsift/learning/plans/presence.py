@@ -91,7 +91,8 @@ class Presence(Plan):
     def choose(self, target: Target, ready: Iterator[Question]) -> Question | None:
         """Pick the best question from an open group that has no task waiting.
 
-        A second clip from one group is a last resort, because the first may be positive.
+        A second clip from one group is a last resort, because the first may be positive. It
+        comes from the group that is least likely to have one, where it is least often wasted.
         """
         standing = self.group_progress(target)
         is_open = self._is_open(standing)
