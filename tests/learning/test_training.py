@@ -50,6 +50,13 @@ def test_without_hard_negatives_the_threshold_is_a_cautious_guess(lower_quartile
     assert placed.even_odds < placed.score == pytest.approx(expected)
 
 
+def test_a_threshold_below_every_negative_is_not_called_placed():
+    held_out = np.append(np.linspace(0.2, 0.9, 70), [0.2, 0.2, 0.2])
+    placed = threshold.place(held_out, np.arange(73) < 70, background=np.full(400, -0.5))
+    assert placed.score < 0.2
+    assert not placed.is_placed
+
+
 @pytest.mark.parametrize("share", [0.02, 0.6])
 def test_a_score_of_0_divides_a_rare_call_and_a_common_one_from_the_rest(catalogue, share):
     vectors, strength = graded(3000)

@@ -82,8 +82,10 @@ def place(held_out: Floats, is_target: NDArray[np.bool], background: Floats) -> 
     below = background[background < even_odds]
     hard_from = np.quantile(below, _HARD_QUANTILE) if len(below) else -np.inf
     hard_negatives = np.sum(held_out[~is_target] > min(hard_from, even_odds - _HARD_WITHIN))
-    is_placed = bool(min(is_target.sum(), hard_negatives) >= FEWEST_OF_A_KIND)
-    if is_placed or not is_target.any():
+    if min(is_target.sum(), hard_negatives) >= FEWEST_OF_A_KIND or not is_target.any():
+        # Many easy positives can pull the estimate below every negative, where nothing checks it.
+        negatives_below = np.sum(held_out[~is_target] < even_odds)
+        is_placed = bool(is_target.any() and negatives_below >= FEWEST_OF_A_KIND)
         return Threshold(even_odds, even_odds, is_placed)
     cautious = min(float(np.quantile(held_out[is_target], 0.25)), _MOST_CAUTIOUS)
-    return Threshold(even_odds, max(even_odds, cautious), is_placed)
+    return Threshold(even_odds, max(even_odds, cautious), is_placed=False)
