@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import tzinfo
+from datetime import UTC, datetime, tzinfo
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,6 +20,13 @@ class Timestamps:
     """The type of a column of times. With no zone, each keeps the reading of its own clock."""
 
     zone: tzinfo | None
+
+    def stored(self, time: datetime) -> datetime:
+        """Return a time as Arrow holds it: without an offset, and in UTC if there is a zone.
+
+        Arrow cannot be left to do this, because importing pandera makes it ignore offsets.
+        """
+        return (time.astimezone(UTC) if self.zone else time).replace(tzinfo=None)
 
 
 Columns = Mapping[str, type | Timestamps]
@@ -68,6 +75,6 @@ def _batches(columns: Columns, rows: Iterable[Sequence[Any]]) -> Iterator[Any]:
     while batch := list(islice(rows, _ROWS_AT_ONCE)):
         values = [list(column) for column in zip(*batch, strict=True)]
         for place, kind in enumerate(columns.values()):
-            if kind == Timestamps(None):  # Arrow would move a time with an offset to UTC.
-                values[place] = [time and time.replace(tzinfo=None) for time in values[place]]
+            if isinstance(kind, Timestamps):
+                values[place] = [time and kind.stored(time) for time in values[place]]
         yield pa.record_batch(values, schema=schema)
