@@ -53,6 +53,18 @@ def test_they_are_downloaded_once_and_the_licence_is_stated(makers, tmp_path, ca
     assert fetch(makers) == CONTENT
 
 
+def test_a_download_is_tried_again(makers, tmp_path, monkeypatch):
+    pack(tmp_path / "site/model.zip", CONTENT)
+    serve, refusals = SimpleHTTPRequestHandler.do_GET, [503]
+
+    def refuse_once(handler):
+        return handler.send_error(refusals.pop()) if refusals else serve(handler)
+
+    monkeypatch.setattr(SimpleHTTPRequestHandler, "do_GET", refuse_once)
+    assert fetch(makers) == CONTENT
+    assert not refusals
+
+
 def test_a_download_with_the_wrong_checksum_is_not_kept(makers, tmp_path):
     pack(tmp_path / "site/model.zip", CONTENT[::-1])
     with pytest.raises(WeightsMissingError, match="wrong checksum"):

@@ -123,7 +123,7 @@ def test_an_edited_screen_pauses_the_campaign_until_restored(
             path,
             {"label_config": project.screen_xml("verdict").replace('"positive"', '"yes"')},
         )
-        eventually(lambda: "--restore-screen" in caplog.text)
+        eventually(lambda: "restore_screen=True" in caplog.text)
     with surveyed.serve(restore_screen=True, **on_team_server):
         given |= work(annotator, 4, lambda *_: True)
     assert_sound(surveyed, annotator, given)
