@@ -247,12 +247,11 @@ def test_an_audit_judges_the_scorer_that_it_froze(
     run(plan="audit", size=150, metric=metric, limit=5)
     assert "needs more verdicts" in report()[0]
     doubts = iter(["unsure"] * 3)
-    run(
-        plan="audit",
-        size=150,
-        metric=metric,
-        judge=lambda *clip: next(doubts, None) or truth(*clip),
-    )
+
+    def doubts_three_calls(*clip):
+        return next(doubts, "positive") if truth(*clip) == "positive" else "negative"
+
+    run(plan="audit", size=150, metric=metric, judge=doubts_three_calls)
     page, tables = report()
 
     design = tables["audit-design"]
@@ -266,7 +265,9 @@ def test_an_audit_judges_the_scorer_that_it_froze(
     everywhere = tables["audit-totals"][-2]
     assert int(everywhere["95% from"]) <= hits.sum() <= int(everywhere["to"])
     left_out, _, positive = (int(row["target segments"]) for row in tables["audit-unsure"])
-    assert left_out <= positive
+    unsure = [float(row["weight"]) for row in tables["audit-clips"] if row["label"] == "unsure"]
+    assert len(unsure) == 3
+    assert positive - left_out == pytest.approx(sum(unsure), abs=1)
     assert ("export with --round 8" in page) == (metric is None)
 
 

@@ -10,10 +10,11 @@ from itertools import pairwise
 import httpx
 import pytest
 
-from callsift import CallsiftError, Workspace
+from callsift import CallsiftError
 from callsift.demo.survey import TARGET
 from callsift.studio import feeder, reader
 from callsift.studio.client import Client
+from callsift.studio.secret import Secret
 from scripts.annotator import Annotator, eventually, join, result
 from scripts.answering import answer, by_truth, truth_of
 from scripts.ports import free_port
@@ -172,9 +173,12 @@ def test_serve_runs_every_campaign_and_an_audit_is_blind(surveyed, api, on_team_
         assert best.offered() is None
         task = audit.open_next()
         assert not {"round", "confidence", "score"} & task["data"].keys()
-        action = f"dm/actions?id=retrieve_tasks_predictions&project={audit.project}"
-        api.send("POST", action, {"selectedItems": {"all": False, "included": [task["id"]]}})
-        assert not any(each["score"] for each in api.get("predictions/", task=task["id"]))
+        predictions = httpx.post(
+            f"http://127.0.0.1:{on_team_server['port']}/predict",
+            json={"tasks": [best.tasks()[0], task]},
+            headers={"Authorization": Secret(surveyed.path).authorization},
+        ).json()["results"]
+        assert [each["score"] is None for each in predictions] == [False, True]
 
         api.send("DELETE", f"projects/{best.project}/")
         session.wait(30)
@@ -188,14 +192,14 @@ def test_recordings_and_names_can_change_during_a_campaign(
     first = write(tmp_path / "audio/a/1.wav", noise(12, seed=1))
     workspace.embed(tmp_path / "audio", model="spectral", overlap=2)
     workspace.add("call", first)
-    with workspace.label("call", **on_team_server) as session, Workspace(workspace.path) as other:
+    with workspace.label("call", **on_team_server) as session:
         annotator = Annotator(api, session.project)
         given = work(annotator, len(annotator.tasks()), negative)
         starts = sorted(start for _, start in given)
         assert all(b - a >= 3 for a, b in pairwise(starts))
         later = write(tmp_path / "audio/b/2.wav", noise(12, seed=2))
-        other.embed(tmp_path / "audio")
-        other.rename("call", "hiss")
+        workspace.embed(tmp_path / "audio")
+        workspace.rename("call", "hiss")
         assert place(annotator.open_next())[0] == str(later)
         eventually(lambda: annotator.open_next()["data"]["target"] == "hiss")
 
@@ -224,7 +228,7 @@ def test_a_team_is_told_to_share_the_local_label_studio(surveyed, spare_first_st
     spare_first_start(surveyed.path)
     with surveyed.label(TARGET, annotators=2, port=free_port(), studio_port=free_port()):
         assert "build-1 asks 2 people about a clip" in caplog.text
-        assert "--share" in caplog.text
+        assert "`share`" in caplog.text
 
 
 def test_a_public_url_is_used_and_checked(surveyed, api, on_team_server, caplog):
