@@ -37,6 +37,7 @@ def test_the_version_and_the_plans_are_stated_once():
     [
         ("export", ["detections", TARGET], {"out": "d.csv", "layout": "birdnet"}, "`layout` goes"),
         ("export", ["detections", TARGET], {"out": "d.csv", "campaign": "x"}, "`campaign` goes"),
+        ("detections", [TARGET], {"confirmed": True, "threshold": 0.9}, "is for predictions"),
         ("export", ["embeddings"], {"out": "e.csv", "round": 1}, "`round` goes"),
         ("export", ["labels", TARGET], {"out": "l.csv", "since": "2024-01-01"}, "`since` goes"),
         ("export", ["clips", TARGET], {"out": "c", "merge": True}, "needs `threshold`"),

@@ -64,11 +64,6 @@ def write(request: ExportRequest) -> str:
 
 def _check_options(request: ExportRequest) -> None:
     """Refuse options that cannot go together."""
-    if request.confirmed and request.threshold is not None:
-        raise CallsiftError(
-            f"{option('threshold')} adds predicted clips, so it cannot go with "
-            f"{option('confirmed', True)}."
-        )
     if request.merge and request.threshold is None:
         raise CallsiftError(
             f"Only predicted clips are joined, so {option('merge', True)} needs "

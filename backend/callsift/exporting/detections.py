@@ -104,7 +104,6 @@ class Detections:
                 (segment, score)
                 for segment, score in scored
                 if state.label_of(segment) == Answer.POSITIVE
-                and confidence_of(score) >= (query.threshold or 0)
             )
         # Only segments with one label are joined, so that a confirmed stretch has no unheard part.
         for label, alike in groupby(scored, lambda each: state.label_of(each[0])):

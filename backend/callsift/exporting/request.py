@@ -35,6 +35,11 @@ class Query:
     def __post_init__(self) -> None:
         if not 0 <= (self.threshold or 0) <= 1:
             raise CallsiftError(f"{option('threshold')} is a confidence, from 0 to 1.")
+        if self.confirmed and self.threshold is not None:
+            raise CallsiftError(
+                f"{option('threshold')} is for predictions, so it cannot go with "
+                f"{option('confirmed', True)}."
+            )
 
     def pool(self) -> Pool:
         """Return the selected segments, and warn of recordings left out for lack of a time."""
