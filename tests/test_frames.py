@@ -84,7 +84,7 @@ def test_a_frame_is_read_as_its_table_would_be(surveyed, survey, monkeypatch):
         surveyed.import_labels(frame[["file", "label"]])
     with pytest.raises(CallsiftError, match=r"DataFrame, line 3: 'soon'.* is not a number"):
         surveyed.import_labels(frame.assign(start_s=[0, "soon", 0]))
-    result = surveyed.import_labels(frame.assign(verdict=[True, False, None]))
+    result = surveyed.import_labels(frame.assign(verdict=[True, False, None]).set_index("file"))
     assert (result.positives, result.negatives, result.unreviewed) == (1, 1, 1)
 
 

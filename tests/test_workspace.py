@@ -5,6 +5,7 @@ import re
 from importlib.metadata import version
 from typing import get_args
 
+import numpy as np
 import pytest
 
 import callsift
@@ -58,6 +59,18 @@ def test_an_option_that_would_be_ignored_is_refused(
     with pytest.raises(CallsiftError, match=cause):
         getattr(surveyed, verb)(*arguments, **options)
     assert not list((tmp_path / "empty").iterdir())
+
+
+def test_numpy_integers_are_whole_numbers_and_a_list_is_no_target(surveyed, survey):
+    surveyed.import_labels(survey.truth)
+    assert len(surveyed.search(TARGET, top=np.int64(3))) == 3
+    assert surveyed.detections(TARGET, round=np.int64(1)).equals(surveyed.detections(TARGET))
+    team = {"annotators": np.int64(2), "fraction": np.float32(0.5)}
+    assert surveyed.plan(TARGET, plan="best", top=np.int64(4), **team).total == 4
+    with pytest.raises(CallsiftError, match=r"`top` must be a whole number, not 2\.5"):
+        surveyed.search(TARGET, top=2.5)
+    with pytest.raises(CallsiftError, match=r"For a list, write \*names"):
+        surveyed.detections([TARGET])
 
 
 def test_a_whole_day_of_hours_makes_one_campaign(surveyed):

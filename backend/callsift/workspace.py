@@ -32,6 +32,7 @@ from callsift.core.options import (
     RichnessUnit,
     Split,
     parse_choice,
+    whole_number,
 )
 from callsift.core.selection import Hours, Selection
 from callsift.core.text import checked_name, quoted_list
@@ -584,7 +585,7 @@ class Workspace:
 
         options = PlanOptions.parse(plan, Selection(), metric=metric)
         return simulate_against_truth(
-            self._catalogue, self._target(target), Path(truth), verdicts, noise, seed, options
+            self._catalogue, self._target(target), Path(truth), verdicts, noise, int(seed), options
         )
 
     def status(self) -> Status:
@@ -902,6 +903,10 @@ class Workspace:
         return targets.named(self._catalogue, name)
 
     def _targets(self, names: Sequence[str]) -> list[Target]:
+        if not all(isinstance(name, str) for name in names):
+            raise CallsiftError(
+                "Give each target as an argument of its own. For a list, write *names."
+            )
         if not names and self.targets():
             raise CallsiftError(f"Name at least one target, from {quoted_list(self.targets())}.")
         if not names:
@@ -913,7 +918,8 @@ class Workspace:
     def _states(self, names: Sequence[str], round: int | None = None) -> list[StoredTargetState]:
         from callsift.learning.search import target_states
 
-        return target_states(self._catalogue, self._targets(names), round, self._cluster)
+        number = whole_number(round, "round")
+        return target_states(self._catalogue, self._targets(names), number, self._cluster)
 
     def _campaign(
         self, names: Sequence[str], options: PlanOptions, name: str | None, team: Team | None

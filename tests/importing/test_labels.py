@@ -115,7 +115,7 @@ def test_a_machines_word_needs_the_users(workspace, take, name, text):
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
-        ("dam/a.wav,six,7,owl", "'six', in column 2, is not a number"),
+        ("dam/a.wav,six,7,owl", "'six', under 'start_s', is not a number"),
         ("dam/a.wav,nan,7,owl", "not a number"),
         ("dam/a.wav,-1,7,owl", "not a time"),
         ("dam/a.wav,8,7,frog", "before it starts"),

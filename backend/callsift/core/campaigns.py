@@ -8,7 +8,7 @@ from typing import Self, get_args
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Target
 from callsift.core.option_names import option
-from callsift.core.options import GroupKey, Metric, parse_choice
+from callsift.core.options import GroupKey, Metric, parse_choice, whole_number
 from callsift.core.selection import Selection
 
 MOST_ANNOTATORS = 20
@@ -45,11 +45,11 @@ class PlanOptions:
             plan=plan.strip().lower(),
             selection=selection,
             metric=parse_choice(Metric, metric, "metric") if metric else None,
-            round=round,
+            round=whole_number(round, "round"),
             per=_parse_group_keys(per),
-            top=top,
-            give_up=give_up,
-            size=size,
+            top=whole_number(top, "top"),
+            give_up=whole_number(give_up, "give_up"),
+            size=whole_number(size, "size"),
         )
 
     def given(self) -> dict[str, object]:
@@ -111,7 +111,8 @@ class Team:
             raise CallsiftError(
                 f"{option('fraction')} says how many tasks go to {option('annotators')}. Give both."
             )
-        return None if annotators is None else cls(annotators, 1 if fraction is None else fraction)
+        people = whole_number(annotators, "annotators")
+        return None if people is None else cls(people, 1 if fraction is None else float(fraction))
 
     def opinions(self, task_number: int) -> int:
         """Return how many annotators should answer a task. Shared tasks are evenly spaced."""

@@ -1,6 +1,7 @@
 """Choices that the command line offers. `--help` loads this module, so it imports nothing heavy."""
 
-from typing import Any, Literal, get_args
+import operator
+from typing import Any, Literal, SupportsIndex, get_args
 
 from callsift.core.errors import CallsiftError
 from callsift.core.option_names import option
@@ -68,3 +69,11 @@ def parse_choice(choices: Any, typed: str, keyword: str) -> Any:
             f"{option(keyword)} has no '{typed}'. Choose from {', '.join(get_args(choices))}."
         )
     return choice
+
+
+def whole_number(value: SupportsIndex | None, keyword: str) -> int | None:
+    """Return an option's value as an `int`. SQLite and JSON do not take NumPy's integers."""
+    try:
+        return None if value is None else operator.index(value)
+    except TypeError:
+        raise CallsiftError(f"{option(keyword)} must be a whole number, not {value!r}.") from None

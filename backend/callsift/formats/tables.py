@@ -178,7 +178,9 @@ class Row:
         return value
 
     def _described(self, column: int | None) -> str:
-        return f"'{self.text(column)[:40]}', in column {(column or 0) + 1},"
+        title = self.table.titles[column or 0].strip()
+        place = f"under '{title}'" if title else f"in column {(column or 0) + 1}"
+        return f"'{self.text(column)[:40]}', {place},"
 
 
 def read(path: Path, is_header: Callable[[set[str]], bool]) -> Table | None:
@@ -205,7 +207,9 @@ def read(path: Path, is_header: Callable[[set[str]], bool]) -> Table | None:
 
 def from_frame(frame: "DataFrame") -> Table:
     """Take a DataFrame as the table that it would be if it were saved in the current folder."""
-    path = Path.cwd() / "DataFrame"
+    path = Path("DataFrame")
+    # An index that was made from a column, such as `file`, is that column still.
+    frame = frame.reset_index([name for name in frame.index.names if name and name not in frame])
     rows = frame.astype(object).where(frame.notna(), "").itertuples(index=False)
     lines = ((line, list(map(_as_typed, cells))) for line, cells in enumerate(rows, 2))
     filled = ((line, cells) for line, cells in lines if any(cells))
