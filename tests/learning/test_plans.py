@@ -159,7 +159,7 @@ def test_build_says_when_its_table_has_settled(surveyed, run, tmp_path):
     run(limit=24)
     assert summary() == "after 25 verdicts this will say how much the table is changing"
     run(limit=6)
-    assert summary().endswith("25 verdicts; go on until it has been steady for 100")
+    assert summary().endswith("25 verdicts; go on until it changes by under 4% over 100")
     run(limit=25)
     tables = []
     for choices in ({}, {"round": surveyed.target(TARGET).round - 25}):

@@ -152,13 +152,22 @@ class Project:
 class TableChange:
     """How much a target's table of detections changed over a campaign's latest verdicts.
 
-    `round` and `last_verdict` say when it was measured.
+    Attributes:
+        round: The round at which it was measured.
+        last_verdict: The id of the newest verdict then.
+        detections: The size of the table.
+        share: The share of it that changed over the last 25 verdicts.
+        long_window: The number of verdicts for which it must be steady to settle.
+        long_share: The share of it that changed over those.
+        is_settled: Whether more verdicts are likely to change little.
     """
 
     round: int
     last_verdict: int
     detections: int
     share: float
+    long_window: int
+    long_share: float
     is_settled: bool
 
 

@@ -17,7 +17,8 @@ from callsift.store.pool import Pool
 WINDOW = 25
 """The number of verdicts over which a change is shown."""
 
-_STEADY_SHARE = 0.04
+STEADY_SHARE = 0.04
+"""A table is steady while it changes by less than this."""
 
 
 def verdicts_to_settle(detections: int) -> int:
@@ -77,13 +78,15 @@ def record(
         changed += (tables[0] ^ tables[1:]).sum(axis=1)
         in_either += (tables[0] | tables[1:]).sum(axis=1)
     recent_share, longer_share = (changed / np.maximum(in_either, 1)).tolist()
-    is_steady = len(verdict_ids) >= to_settle and max(recent_share, longer_share) < _STEADY_SHARE
+    is_steady = len(verdict_ids) >= to_settle and max(recent_share, longer_share) < STEADY_SHARE
     is_settled = is_steady and state.round.is_threshold_placed
     change = TableChange(
         round=round_number,
         last_verdict=last_verdict,
         detections=detections,
         share=recent_share,
+        long_window=to_settle,
+        long_share=longer_share,
         is_settled=is_settled,
     )
     table_changes.put(catalogue, campaign, state.target, change)

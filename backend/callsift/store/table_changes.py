@@ -10,8 +10,8 @@ from callsift.store.catalogue import Catalogue
 def get(catalogue: Catalogue, campaign: Campaign, target: Target) -> TableChange | None:
     """Return the latest measure for a target in a campaign, or None if none has been taken."""
     rows = catalogue.rows(
-        """SELECT round, last_verdict, detections, share, is_settled FROM table_changes
-           WHERE campaign = ? AND target = ?""",
+        """SELECT round, last_verdict, detections, share, long_window, long_share, is_settled
+           FROM table_changes WHERE campaign = ? AND target = ?""",
         campaign.id,
         target.id,
     )
@@ -20,5 +20,5 @@ def get(catalogue: Catalogue, campaign: Campaign, target: Target) -> TableChange
 
 def put(catalogue: Catalogue, campaign: Campaign, target: Target, change: TableChange) -> None:
     """Store a measure, in place of the last one for that campaign and target."""
-    sql = "REPLACE INTO table_changes VALUES (?, ?, ?, ?, ?, ?, ?)"
+    sql = "REPLACE INTO table_changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
     catalogue.rows(sql, campaign.id, target.id, *astuple(change))

@@ -110,12 +110,23 @@ class Build(OpenEndedPlan):
             f"{change.share:.0%} over the last {settling.WINDOW} verdicts"
         )
         if not change.is_settled:
-            needed = settling.verdicts_to_settle(change.detections)
-            return f"{news}; go on until it has been steady for {needed}"
+            return f"{news}{self._what_is_left(target, change)}"
         if campaigns.audited(self.catalogue, target):
             return f"{news}, and has settled"
         audit = Command("label", target.name, plan="audit")
         return f"{news}, and has settled, so an audit is next: {audit}"
+
+    def _what_is_left(self, target: Target, change: TableChange) -> str:
+        """End the news of a table that has not settled, with what it would take."""
+        goal, window = f"{settling.STEADY_SHARE:.0%}", change.long_window
+        if max(change.share, change.long_share) < settling.STEADY_SHARE:
+            return "; go on, as it has too few labels near its threshold to settle"
+        if len(self.checked(target)) < window:
+            return f"; go on until it changes by under {goal} over {window}"
+        return (
+            f", and by {change.long_share:.0%} over the last {window}; go on until both are under "
+            f"{goal}"
+        )
 
     def _may_ask_again(self, state: TargetState) -> Callable[[Segment], bool]:
         """Return a function that says whether a segment may have a further hearing."""

@@ -12,7 +12,9 @@ CREATE TABLE table_changes (
     round        INTEGER NOT NULL,          -- The round and the verdict at which it was measured.
     last_verdict INTEGER NOT NULL,
     detections   INTEGER NOT NULL,
-    share        REAL NOT NULL,
+    share        REAL NOT NULL,             -- Over the last 25 verdicts.
+    long_window  INTEGER NOT NULL,          -- The verdicts for which it must be steady to settle.
+    long_share   REAL NOT NULL,             -- Over those.
     is_settled   INTEGER NOT NULL,
     PRIMARY KEY (campaign, target)
 );
