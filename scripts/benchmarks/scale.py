@@ -171,7 +171,7 @@ def campaign(path: Path, verdicts: int) -> None:
             with workspace.label(TARGET, port=free_port(), studio_port=free_port()) as session:
                 assert session.login
                 with closing(Client(session.server, session.login.token)) as client:
-                    label(Annotator(client, session.project), verdicts, is_call)
+                    label(workspace, Annotator(client, session.project), verdicts, is_call)
             positives = workspace.target(TARGET).positives
             held = [_share_held(*each) for each in ranked]
     print(f"{positives} positives; {max(megabytes):.0f} MB besides the cache")

@@ -7,13 +7,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
 
 from callsift import Workspace
-from callsift.store.catalogue import Catalogue
-from callsift.studio.client import Client, Json
+from callsift.studio.client import Client
 from scripts.annotator import Annotator, join
+from scripts.benchmarks.loop import delays_to_task
 from scripts.benchmarks.measuring import start_benchmark, write_recording
 from scripts.ports import free_port
 
@@ -62,7 +61,7 @@ def main() -> None:
             if match.label
         }
         recorded = workspace.status().verdicts
-        rounds = verdicts_seen(workspace)
+        delays = delays_to_task(workspace, [given_at for given_at, *_ in given], tasks)
 
     print(f"{len(given)} verdicts in {seconds:.0f} s; {recorded} recorded")
     wrong = sum(labels.get(start_s) != verdict for _, start_s, verdict in given)
@@ -71,7 +70,6 @@ def main() -> None:
     # A task without a confidence is a further hearing, which repeats a clip on purpose.
     first_hearings = [task["data"]["start_s"] for task in tasks if "confidence" in task["data"]]
     print(f"duplicate tasks: {len(first_hearings) - len(set(first_hearings))}")
-    delays = delays_to_task([given_at for given_at, *_ in given], tasks, rounds)
     first, last = statistics.median(delays[:COMPARED]), statistics.median(delays[-COMPARED:])
     print(f"submit to a task ranked with it: {first:.2f} s at first, {last:.2f} s at last")
 
@@ -92,35 +90,6 @@ def work(annotator: Annotator, count: int, truth: set[float]) -> Shift:
         shift.verdicts.append((time.time(), start_s, verdict))
         annotator.answer(task, verdict)
     return shift
-
-
-def verdicts_seen(workspace: Workspace) -> dict[int, int]:
-    """Return how many verdicts each round had seen, by the round's number."""
-    with closing(Catalogue.open(workspace.path)) as catalogue:
-        return dict(map(tuple, catalogue.rows("SELECT number, last_verdict FROM rounds")))
-
-
-def delays_to_task(submitted: list[float], tasks: list[Json], seen: dict[int, int]) -> list[float]:
-    """Return the seconds from each verdict to the first task that was ranked with it.
-
-    Args:
-        submitted: The time of each verdict, in order. One that no task followed is left out.
-        tasks: The project's tasks.
-        seen: The result of `verdicts_seen`.
-    """
-    made = [
-        (seen.get(task["data"]["round"], 0), datetime.fromisoformat(task["created_at"]).timestamp())
-        for task in tasks
-    ]
-    first_created = (
-        min((created for count, created in made if count >= number), default=0)
-        for number in range(1, len(submitted) + 1)
-    )
-    return [
-        created - submitted_at
-        for created, submitted_at in zip(first_created, submitted, strict=True)
-        if created
-    ]
 
 
 if __name__ == "__main__":
