@@ -18,7 +18,7 @@ from callsift.core.errors import CallsiftError
 from callsift.core.files import output_file
 from callsift.core.framing import Framing
 from callsift.core.nouns import Example, Site, Target
-from callsift.core.option_names import Command, option
+from callsift.core.option_names import command, option
 from callsift.core.options import (
     BACKEND_PORT,
     DEFAULT_PLAN,
@@ -911,7 +911,7 @@ class Workspace:
             raise CallsiftError(f"Name at least one target, from {quoted_list(self.targets())}.")
         if not names:
             raise CallsiftError(
-                f"There are no targets yet. Run: {Command('add', 'TARGET', 'EXAMPLE')}"
+                f"There are no targets yet. Run: {command('add', 'TARGET', 'EXAMPLE')}"
             )
         return list(dict.fromkeys(map(self._target, names)))
 

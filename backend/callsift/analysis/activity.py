@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from callsift.core.errors import CallsiftError, MissingDataError
-from callsift.core.option_names import Command
+from callsift.core.option_names import command
 from callsift.learning.detections import is_detected
 from callsift.learning.state import TargetState
 from callsift.ranking import scan
@@ -40,10 +40,10 @@ def hours_of(catalogue: Catalogue) -> Grouping:
         grouping = by_hour(catalogue)
     except CallsiftError:
         lack = "Activity needs local times, and some recordings are stamped only in UTC."
-        raise MissingDataError(lack, Command("embed", "FOLDER", timezone="ZONE")) from None
+        raise MissingDataError(lack, command("embed", "FOLDER", timezone="ZONE")) from None
     if not grouping.groups:
         lack = "Activity needs start times, and no recording has one."
-        raise MissingDataError(lack, Command("recordings"))
+        raise MissingDataError(lack, command("recordings"))
     return grouping
 
 
@@ -57,7 +57,7 @@ def count(state: TargetState, grouping: Grouping, threshold: float) -> Activity:
     """
     if not state.has_labels:
         lack = "Predictions need a recogniser."
-        raise MissingDataError(lack, Command("label", state.target.name))
+        raise MissingDataError(lack, command("label", state.target.name))
     archive = state.archive
     counts = np.zeros(len(grouping.groups), np.int64)
     pool = archive.searchable(grouping.pool)

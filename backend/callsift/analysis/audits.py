@@ -9,7 +9,7 @@ from callsift.analysis.estimates import Estimates, Numbers
 from callsift.core.campaigns import ALREADY_LABELLED, Campaign, Stratum
 from callsift.core.errors import CallsiftError, MissingDataError
 from callsift.core.nouns import Answer, Question, Recording
-from callsift.core.option_names import Command
+from callsift.core.option_names import command
 from callsift.core.text import rounded
 from callsift.learning import plans
 from callsift.learning.state import TargetState
@@ -107,11 +107,11 @@ def latest(catalogue: Catalogue, state: TargetState, name: str | None = None) ->
         raise MissingDataError(
             f"The audit {candidates[-1].name} needs more verdicts: some of its strata have "
             f"fewer than {_FEWEST_PER_STRATUM}.",
-            Command("serve", candidates[-1].name),
+            command("serve", candidates[-1].name),
         )
     raise MissingDataError(
         "Precision and recall for the archive need a random sample, and there is none yet.",
-        Command("label", state.target.name, plan="audit"),
+        command("label", state.target.name, plan="audit"),
     )
 
 

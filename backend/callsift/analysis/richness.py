@@ -10,7 +10,7 @@ from callsift.analysis.surveys import Cell, Outcome, Survey, combined
 from callsift.analysis.tables import DataTable
 from callsift.core.errors import MissingDataError
 from callsift.core.nouns import Site
-from callsift.core.option_names import Command
+from callsift.core.option_names import command
 from callsift.core.text import fold, quoted_list
 
 ALL_GROUPS = "all"
@@ -67,14 +67,14 @@ def region_means(survey: Survey, sites: Iterable[Site]) -> list[RegionMean]:
     counts, regions = site_counts(survey), {site.name: site.region for site in sites}
     if not any(regions.get(site) for site in survey.sites):
         lack = "Richness per region needs the sites' regions."
-        raise MissingDataError(lack, Command("import sites", "FILE"))
+        raise MissingDataError(lack, command("import sites", "FILE"))
     complete = defaultdict(list)
     for count in counts:
         if (region := regions.get(count.unit)) and not count.unchecked:
             complete[region, count.group].append(count.found)
     if not complete:
         lack = "Richness per region needs sites that are fully checked."
-        raise MissingDataError(lack, Command("serve", survey.campaign.name))
+        raise MissingDataError(lack, command("serve", survey.campaign.name))
     return [
         RegionMean(region, group, len(found), float(np.mean(found)), _standard_error(found))
         for (region, group), found in sorted(complete.items())
@@ -86,7 +86,7 @@ def month_counts(survey: Survey) -> list[Count]:
     if survey.occasion in (None, "week"):
         raise MissingDataError(
             "Richness per month needs a campaign that asked about each month.",
-            Command("label", all_targets=True, plan="best", per="month,example", site="SITE"),
+            command("label", all_targets=True, plan="best", per="month,example", site="SITE"),
         )
     return _counts(_outcomes(survey, _month_of))
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from callsift.core.errors import MissingDataError
 from callsift.core.nouns import Recording, Segment
-from callsift.core.option_names import Command
+from callsift.core.option_names import command
 from callsift.core.options import Split
 from callsift.core.selection import night_of
 from callsift.core.units import Floats, Integers
@@ -80,7 +80,7 @@ def compare(catalogue: Catalogue, state: TargetState, split: Split) -> Compariso
         raise MissingDataError(
             f"A 70:30 split needs {_FEWEST} positive and {_FEWEST} negative labels, each kind from "
             f"more than one {split}. There are {is_target.sum()} and {(~is_target).sum()}.",
-            Command("label", state.target.name),
+            command("label", state.target.name),
         )
     rows = archive.rows(state.ids)
     held_out = np.full((len(tests), len(segments)), np.nan, "f4")

@@ -9,7 +9,7 @@ from enum import IntEnum
 from callsift.core.campaigns import Campaign
 from callsift.core.errors import CallsiftError, MissingDataError
 from callsift.core.nouns import Answer, RecordingRole, Segment, Target
-from callsift.core.option_names import Command, option
+from callsift.core.option_names import command, option
 from callsift.core.options import GroupKey
 from callsift.core.text import counted, quoted_list
 from callsift.learning import plans
@@ -217,8 +217,8 @@ def _chosen(catalogue: Catalogue, targets: list[Target], name: str | None) -> Ca
     )
 
 
-def survey_command(targets: list[Target]) -> Command:
+def survey_command(targets: list[Target]) -> str:
     """Return the command that would start a survey of these targets."""
     if len(targets) > 1:
-        return Command("label", all_targets=True, plan="best", per="site,example")
-    return Command("label", targets[0].name, plan="best", per="site,night")
+        return command("label", all_targets=True, plan="best", per="site,example")
+    return command("label", targets[0].name, plan="best", per="site,night")

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from callsift.core.option_names import Command
-
 
 class CallsiftError(Exception):
     """Something that the user can put right."""
@@ -29,7 +27,7 @@ class MissingDataError(CallsiftError):
         remedy: The command that gets it, unless `lack` itself says what to do.
     """
 
-    def __init__(self, lack: str, remedy: Command | None = None) -> None:
+    def __init__(self, lack: str, remedy: str | None = None) -> None:
         super().__init__(f"{lack} Run: {remedy}" if remedy else lack)
         self.lack = lack
         self.remedy = remedy

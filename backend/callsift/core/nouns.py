@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from callsift.core.errors import CallsiftError
-from callsift.core.option_names import Command
+from callsift.core.option_names import command
 from callsift.core.spans import Span
 from callsift.core.units import Floats
 from callsift.core.zones import zone
@@ -95,7 +95,7 @@ class Recording:
             raise CallsiftError(
                 f"The recordings of site '{self.site.name}' are stamped in UTC, so their local "
                 "time is unknown. Give the site's zone with "
-                f"{Command('embed', 'FOLDER', timezone='Australia/Brisbane')} or in a table of "
+                f"{command('embed', 'FOLDER', timezone='Australia/Brisbane')} or in a table of "
                 "sites; nothing is embedded twice."
             )
         return time_after(self.stamp, self.site, offset_us)

@@ -36,8 +36,8 @@ def worded(for_python: str, for_terminal: str) -> str:
     return for_terminal if _speaks_of_flags or _is_for_others.get() else for_python
 
 
-class Command:
-    """A command that a message advises. As text, it is written as the user would type it.
+def command(verb: str, *arguments: str, all_targets: bool = False, **options: str | float) -> str:
+    """Write a command that a message advises, as the user would type it.
 
     Args:
         verb: Its name on the command line, such as "import sites".
@@ -45,22 +45,14 @@ class Command:
         all_targets: Whether it is for every target.
         options: Its options, by their Python keywords.
     """
-
-    def __init__(
-        self, verb: str, *arguments: str, all_targets: bool = False, **options: str | float
-    ) -> None:
-        words = ["callsift", verb, *map(_quoted, arguments)]
-        values = list(map(repr, arguments))
-        if all_targets:
-            words.append("--all")
-            values.append("*workspace.targets()")
-        words += [_flag(keyword, value) for keyword, value in options.items()]
-        values += [f"{keyword}={value!r}" for keyword, value in options.items()]
-        self.for_terminal = " ".join(words)
-        self._for_python = f"workspace.{verb.replace(' ', '_')}({', '.join(values)})"
-
-    def __str__(self) -> str:
-        return worded(self._for_python, self.for_terminal)
+    words = ["callsift", verb, *map(_quoted, arguments)]
+    values = list(map(repr, arguments))
+    if all_targets:
+        words.append("--all")
+        values.append("*workspace.targets()")
+    words += [_flag(keyword, value) for keyword, value in options.items()]
+    values += [f"{keyword}={value!r}" for keyword, value in options.items()]
+    return worded(f"workspace.{verb.replace(' ', '_')}({', '.join(values)})", " ".join(words))
 
 
 def _flag(keyword: str, value: str | float | None) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from callsift.core.errors import CallsiftError
 from callsift.core.files import output_file
 from callsift.core.nouns import Round
-from callsift.core.option_names import Command, option
+from callsift.core.option_names import command, option
 from callsift.core.options import Layout
 from callsift.core.selection import Selection
 from callsift.formats.file_names import safe_name, unique_names
@@ -52,7 +52,7 @@ class Query:
         if untrained := [state.target.name for state in self.states if not state.has_labels]:
             raise CallsiftError(
                 f"'{untrained[0]}' has no labels, so it has no recogniser yet. Run: "
-                f"{Command('label', untrained[0])}"
+                f"{command('label', untrained[0])}"
             )
         return [state.train() for state in self.states]
 

@@ -7,7 +7,7 @@ from callsift.analysis import presence, surveys
 from callsift.analysis.surveys import Outcome
 from callsift.core.errors import CallsiftError, MissingDataError
 from callsift.core.files import write_text_atomically
-from callsift.core.option_names import Command
+from callsift.core.option_names import command
 from callsift.core.text import counted
 from callsift.exporting.request import ExportRequest
 from callsift.formats import spreadsheets
@@ -57,7 +57,7 @@ def geojson(request: ExportRequest) -> str:
     features = []
     places = presence.recorded_by_site(catalogue)
     if all(site.latitude is None for site in places):
-        raise MissingDataError("No site has a position.", Command("import sites", "FILE"))
+        raise MissingDataError("No site has a position.", command("import sites", "FILE"))
     survey = surveys.read_if_any(catalogue, request.states, request.campaign)
     for state in request.states:
         target_survey = survey if survey and survey.has_sites_of(state.target) else None

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from callsift.core.option_names import Command
+from callsift.core.option_names import command
 from callsift.core.units import Floats, Integers
 from callsift.learning.state import TargetState
 from callsift.learning.threshold import FEWEST_OF_A_KIND
@@ -36,5 +36,5 @@ def threshold_warning(state: TargetState) -> str | None:
         f"Round {state.round.number} of '{state.target.name}' had too few labels to place its "
         "threshold, so it may miss many calls or predict false ones. It takes at least "
         f"{FEWEST_OF_A_KIND} positives and {FEWEST_OF_A_KIND} hard negatives. Run: "
-        f"{Command('label', state.target.name)}"
+        f"{command('label', state.target.name)}"
     )

@@ -15,7 +15,7 @@ from callsift.core.cluster import Cluster
 from callsift.core.errors import CallsiftError
 from callsift.core.framing import IDS_PER_RECORDING
 from callsift.core.nouns import Segment
-from callsift.core.option_names import Command
+from callsift.core.option_names import command
 from callsift.core.units import HOUR, Floats, Integers
 from callsift.store import shards
 from callsift.store.catalogue import Catalogue
@@ -118,7 +118,7 @@ class Archive:
         """Return the archive, or raise if it has nothing to search."""
         if not self.pool.size:
             raise CallsiftError(
-                f"No recordings are embedded yet. Run: {Command('embed', 'FOLDER')}"
+                f"No recordings are embedded yet. Run: {command('embed', 'FOLDER')}"
             )
         return self
 

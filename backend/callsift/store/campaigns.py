@@ -8,7 +8,7 @@ from callsift.core.campaigns import Campaign, PlanOptions, Project, Stratum, Tea
 from callsift.core.errors import CallsiftError
 from callsift.core.locks import exclusive_lock
 from callsift.core.nouns import Question, Segment, Target
-from callsift.core.option_names import Command, option
+from callsift.core.option_names import command, option
 from callsift.core.text import fold, quoted_list
 from callsift.store import targets
 from callsift.store.catalogue import Catalogue
@@ -59,7 +59,7 @@ def to_serve(catalogue: Catalogue, names: Sequence[str], *, may_be_none: bool) -
     chosen = chosen or [each for each in every(catalogue) if not each.closed]
     if not chosen and not may_be_none:
         raise CallsiftError(
-            f"There is no open campaign. Start one with: {Command('label', 'TARGET')}"
+            f"There is no open campaign. Start one with: {command('label', 'TARGET')}"
         )
     return chosen
 

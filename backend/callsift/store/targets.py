@@ -4,7 +4,7 @@ import sqlite3
 
 from callsift.core.errors import CallsiftError
 from callsift.core.nouns import Target
-from callsift.core.option_names import Command
+from callsift.core.option_names import command
 from callsift.core.text import checked_name, fold, quoted_list
 from callsift.store.catalogue import Catalogue
 
@@ -41,7 +41,7 @@ def named(catalogue: Catalogue, name: str) -> Target:
     choices = quoted_list([target.name for target in every(catalogue)], 50)
     choose = f"Choose from {choices}, or add" if choices else "Add"
     raise CallsiftError(
-        f"There is no target '{name}'. {choose} it with: {Command('add', 'TARGET', 'EXAMPLE')}"
+        f"There is no target '{name}'. {choose} it with: {command('add', 'TARGET', 'EXAMPLE')}"
     )
 
 

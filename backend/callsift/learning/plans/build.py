@@ -7,7 +7,7 @@ import numpy as np
 
 from callsift.core.campaigns import TableChange
 from callsift.core.nouns import Answer, Question, Segment, Target
-from callsift.core.option_names import Command, option
+from callsift.core.option_names import command, option
 from callsift.core.text import counted
 from callsift.core.units import Floats
 from callsift.learning import acquisition, hearings, settling
@@ -113,7 +113,7 @@ class Build(OpenEndedPlan):
             return f"{news}{self._what_is_left(target, change)}"
         if campaigns.audited(self.catalogue, target):
             return f"{news}, and has settled"
-        audit = Command("label", target.name, plan="audit")
+        audit = command("label", target.name, plan="audit")
         return f"{news}, and has settled, so an audit is next: {audit}"
 
     def _what_is_left(self, target: Target, change: TableChange) -> str:

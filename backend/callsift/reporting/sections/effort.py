@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from callsift.core.errors import MissingDataError
 from callsift.core.nouns import VERDICTS, Answer
-from callsift.core.option_names import Command
+from callsift.core.option_names import command
 from callsift.core.text import counted
 from callsift.learning.labels import agreement
 from callsift.learning.state import TargetState
@@ -29,7 +29,7 @@ def progress(state: TargetState, campaign_names: dict[int | None, str]) -> Itera
     ]
     if not given:
         raise MissingDataError(
-            "No verdict has been given in a campaign.", Command("label", state.target.name)
+            "No verdict has been given in a campaign.", command("label", state.target.name)
         )
     seen, is_new_positive = set(), []
     for verdict in given:
@@ -69,7 +69,7 @@ def annotators(people: Sequence[AnnotatorStatus], states: Sequence[TargetState])
     """Yield a table of each annotator's work, and a sentence on how well they agree."""
     first_target = states[0].target.name
     if not people:
-        raise MissingDataError("There are no verdicts yet.", Command("label", first_target))
+        raise MissingDataError("There are no verdicts yet.", command("label", first_target))
     rows = [
         (
             f"{person.name} (left out)" if person.left_out else person.name,
@@ -101,7 +101,7 @@ def annotators(people: Sequence[AnnotatorStatus], states: Sequence[TargetState])
     if not overall.pairs:
         raise MissingDataError(
             "Agreement needs clips that two people have judged.",
-            Command("label", first_target, annotators=2, fraction=0.2),
+            command("label", first_target, annotators=2, fraction=0.2),
         )
     said = (("yes", overall.positive), ("no", overall.negative))
     shares = [

@@ -7,7 +7,7 @@ import numpy as np
 from callsift.audio import clips, spectrograms
 from callsift.core.errors import CallsiftError, MissingDataError
 from callsift.core.nouns import Segment
-from callsift.core.option_names import Command
+from callsift.core.option_names import command
 from callsift.core.units import Floats
 from callsift.learning.state import TargetState
 from callsift.playback import Playback
@@ -30,7 +30,7 @@ def describe(catalogue: Catalogue, state: TargetState, held_out: Floats | None) 
     """
     if not state.has_labels:
         raise MissingDataError(
-            "There are no labelled clips yet.", Command("label", state.target.name)
+            "There are no labelled clips yet.", command("label", state.target.name)
         )
     segments, is_target = state.archive.segments(state.ids), state.is_target
     scores = recogniser(state.round).merits(state.archive.rows(state.ids))[:, 0]

@@ -11,7 +11,7 @@ from callsift.analysis import presence
 from callsift.analysis.presence import SitePresence
 from callsift.analysis.surveys import Outcome, Survey
 from callsift.core.errors import MissingDataError
-from callsift.core.option_names import Command
+from callsift.core.option_names import command
 from callsift.learning.state import TargetState
 from callsift.reporting import drawing, maps
 from callsift.reporting.document import Figure, Item, Table, Text
@@ -42,7 +42,7 @@ def describe(
     if survey and unit:
         yield _history(survey, state)
     if not (placed := [each for each in presences if each.site.latitude is not None]):
-        raise MissingDataError("A map needs the sites' positions.", Command("import sites", "FILE"))
+        raise MissingDataError("A map needs the sites' positions.", command("import sites", "FILE"))
     caption = (
         f"Share of checked {unit}s with a confirmed detection." if unit else "Confirmed presence."
     )
