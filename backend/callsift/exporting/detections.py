@@ -15,7 +15,7 @@ from callsift.exporting.request import Query
 from callsift.learning.detections import THRESHOLD, is_detected
 from callsift.learning.state import TargetState
 from callsift.ranking import scan
-from callsift.ranking.scorers import Scorer, confidence_of, recogniser
+from callsift.ranking.scorers import confidence_of
 from callsift.store import recordings
 from callsift.store.pool import Pool
 
@@ -43,7 +43,7 @@ class Detections:
 
     def __init__(self, query: Query) -> None:
         self._query = query
-        self._scorer = Scorer.joined(list(map(recogniser, query.train())))
+        self._scorer = query.scorer()
         self._pool = query.pool()
         self._threshold = THRESHOLD if query.threshold is None else query.threshold
         self._counts: Counter[tuple[Target, bool]] = Counter()  # The flag means confirmed.

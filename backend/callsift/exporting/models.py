@@ -14,7 +14,6 @@ from callsift.encoders.weights import fetch
 from callsift.exporting.request import ExportRequest
 from callsift.formats.file_names import safe_name
 from callsift.learning.detections import THRESHOLD
-from callsift.ranking.scorers import Scorer, recogniser
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +35,7 @@ def birdnet(request: ExportRequest) -> str:
         raise CallsiftError(
             f"BirdNET's tools run only {BIRDNET.name}, not {encoder.name}. Export sklearn instead."
         )
-    head = _head(request)
+    head = request.scorer()
     targets = [state.target for state in request.states]
     name = safe_name(targets[0].name) if len(targets) == 1 else "callsift"
     path = request.out
@@ -58,7 +57,7 @@ def onnx(request: ExportRequest) -> str:
     from callsift.formats import onnx_classifier
 
     encoder = request.catalogue.encoder
-    head = _head(request)
+    head = request.scorer()
     if not encoder.graph:
         raise CallsiftError(
             f"{encoder.name} has no ONNX graph to build on. Export sklearn instead."
@@ -110,11 +109,6 @@ def _provenance(request: ExportRequest) -> str:
     request.warn_of_guessed_thresholds()
     rounds = (f"round {state.round.number} of '{state.target.name}'" for state in request.states)
     return f"It holds {', '.join(rounds)}. Use a threshold of {THRESHOLD}."
-
-
-def _head(request: ExportRequest) -> Scorer:
-    """Return the recognisers of all the targets as one linear layer."""
-    return Scorer.joined(list(map(recogniser, request.train())))
 
 
 def _announce_licence_and_speed(request: ExportRequest) -> None:

@@ -15,6 +15,7 @@ from callsift.formats.file_names import safe_name, unique_names
 from callsift.learning.detections import threshold_warning
 from callsift.learning.state import StoredTargetState
 from callsift.ranking.groups import divide
+from callsift.ranking.scorers import Scorer, recogniser
 from callsift.store.catalogue import Catalogue
 from callsift.store.pool import Pool
 
@@ -55,6 +56,10 @@ class Query:
                 f"{command('label', untrained[0])}"
             )
         return [state.train() for state in self.states]
+
+    def scorer(self) -> Scorer:
+        """Train the recognisers, and return them as one scorer with a vector for each target."""
+        return Scorer.joined(list(map(recogniser, self.train())))
 
     def warn_of_guessed_thresholds(self) -> None:
         for warning in filter(None, map(threshold_warning, self.states)):
