@@ -21,7 +21,8 @@ log = logging.getLogger(__name__)
 def of_detections(query: Query) -> pd.DataFrame:
     """Return the table of `export detections`."""
     found = Detections(query)
-    frame = parquet.to_frame(rows.detection_columns(query.catalogue), rows.detection_rows(found))
+    columns = rows.detection_columns(rows.common_zone(query.catalogue))
+    frame = parquet.to_frame(columns, rows.detection_rows(found))
     log.info("%s", found.summary())
     return frame
 

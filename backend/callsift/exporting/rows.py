@@ -17,10 +17,9 @@ from callsift.store.catalogue import Catalogue
 Place = tuple[str, float, float, str, datetime | None]
 
 
-def place_columns(catalogue: Catalogue) -> Columns:
-    """Return the columns that say where and when a segment is."""
-    time = Timestamps(_common_zone(catalogue))
-    return {"file": str, "start_s": float, "end_s": float, "site": str, "time": time}
+def place_columns(zone: tzinfo | None) -> Columns:
+    """Return the columns that say where and when a segment is, with its time in this zone."""
+    return {"file": str, "start_s": float, "end_s": float, "site": str, "time": Timestamps(zone)}
 
 
 def place(recording: Recording, segment: Segment) -> Place:
@@ -30,10 +29,10 @@ def place(recording: Recording, segment: Segment) -> Place:
     return str(recording.path), start_s, end_s, recording.site.name, time
 
 
-def detection_columns(catalogue: Catalogue) -> Columns:
-    """Return the columns of a table of detections."""
+def detection_columns(zone: tzinfo | None) -> Columns:
+    """Return the columns of a table of detections, with its times in this zone."""
     scores = {"score": float, "confidence": float}
-    return {"target": str, **place_columns(catalogue), **scores, "label": str}
+    return {"target": str, **place_columns(zone), **scores, "label": str}
 
 
 def detection_rows(detections: Iterable[Detection]) -> Iterator[tuple[object, ...]]:
@@ -77,7 +76,7 @@ def label_rows(query: Query) -> Iterator[LabelRow]:
             )
 
 
-def _common_zone(catalogue: Catalogue) -> tzinfo | None:
+def common_zone(catalogue: Catalogue) -> tzinfo | None:
     """Choose a zone for a column of times, which can have only one.
 
     It is the archive's own, or UTC if there are several. If any recording's zone is unknown, there

@@ -15,6 +15,7 @@ from callsift.core.units import SECOND, Floats
 from callsift.exporting.detections import Detection, Detections
 from callsift.exporting.request import ExportRequest
 from callsift.exporting.rows import (
+    common_zone,
     detection_columns,
     detection_rows,
     label_rows,
@@ -33,11 +34,12 @@ _ROWS_AT_ONCE = 5000
 def detections(request: ExportRequest) -> str:
     """Write a row for each detection, as CSV or Parquet."""
     path, found = request.file(".csv", ".parquet"), Detections(request)
-    columns = detection_columns(request.catalogue)
     if _is_parquet(path):
+        columns = detection_columns(common_zone(request.catalogue))
         count = parquet.write(path, columns, detection_rows(found))
     else:
-        count = spreadsheets.write(path, list(columns), detection_rows(found))
+        names = list(detection_columns(zone=None))  # In a CSV, each time has its own offset.
+        count = spreadsheets.write(path, names, detection_rows(found))
     return f"Wrote {counted(count, 'detection')} to {path}. {found.summary()}"
 
 
@@ -93,7 +95,8 @@ def embeddings(request: ExportRequest) -> str:
 
     path = request.file(".parquet", ".csv")
     if _is_parquet(path):
-        count = parquet.write(path, {**place_columns(request.catalogue), "embedding": list}, rows())
+        columns = {**place_columns(common_zone(request.catalogue)), "embedding": list}
+        count = parquet.write(path, columns, rows())
     else:
         csv_rows = ((file, start_s, end_s, values) for file, start_s, end_s, _, _, values in rows())
         count = analyzer_embeddings.write_csv(path, csv_rows)
