@@ -21,9 +21,12 @@ class Serving:
     def said(self):
         return self._output.read_text("utf-8")
 
-    def until(self, phrase):
-        eventually(lambda: phrase in self.said or self.process.poll() is not None, 300)
-        assert phrase in self.said
+    def until(self, phrase, after=""):
+        def is_said():
+            return after in self.said and phrase in self.said[self.said.index(after) :]
+
+        eventually(lambda: is_said() or self.process.poll() is not None, 300)
+        assert is_said(), self.said
 
     def interrupt(self):
         """As Ctrl-C does, or on Windows Ctrl-Break."""
@@ -50,7 +53,7 @@ def serving(arguments, folder, **environment):
         try:
             running = Serving(process, output)
             running.until("Leave this running")
-            running.until("verdict")
+            running.until("verdict", after="Leave this running")  # This is the first tally.
             yield running
         finally:
             if process.poll() is None:
